@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pearl_agent.agent.context import Context
+    from pearl_agent.agent.turns import Token, ToolResult, Turn
     from pearl_agent.assistant import Assistant
     from pearl_agent.config import Settings
     from pearl_agent.errors import InputError, PearlError
     from pearl_agent.models.interface import Picture, ToolCall
     from pearl_agent.toolkit import Models
-    from pearl_agent.turns import Token, ToolResult, Turn
     from pearl_agent.types import Box, Evidence, Frame
 
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 # Imported on first use, lightest first, so that `pearl --help` does not wait for LangGraph.
-_MODULES = "errors types models.interface turns config toolkit agent.context assistant"
+_MODULES = "errors types models.interface agent.turns config toolkit agent.context assistant"
 
 
 def __getattr__(name: str) -> object:

@@ -14,31 +14,31 @@ from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 
 from pearl_agent.agent.context import Context, Request
+from pearl_agent.agent.plugins import extra_tools
 from pearl_agent.agent.stream_graph import StreamContext, build_stream_graph
 from pearl_agent.agent.turn import run_turn
+from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.config import Settings
+from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
-from pearl_agent.grounding.features import resemblance
-from pearl_agent.grounding.motion_recorder import MotionRecorder
 from pearl_agent.ingest.feed import Feed
 from pearl_agent.ingest.observer import Observer
 from pearl_agent.ingest.opening import open_memory, refuse_if_busy
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.recorder import Recorder
 from pearl_agent.ingest.worker import Worker
-from pearl_agent.language.words import fold
+from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Clip, Concept
 from pearl_agent.memory.forgetting import Forgotten
+from pearl_agent.memory.moment import Moment
 from pearl_agent.methods import Method, method_named
-from pearl_agent.moment import Moment
-from pearl_agent.plugins import extra_tools
+from pearl_agent.perception.features import resemblance
+from pearl_agent.perception.motion_recorder import MotionRecorder
 from pearl_agent.prompts import Prompts
-from pearl_agent.sight.looks import Looks
-from pearl_agent.sight.seen import appearances
-from pearl_agent.sight.sight import Impressions, Sight
-from pearl_agent.sight.watches import Watches
+from pearl_agent.recognition.looks import Looks
+from pearl_agent.recognition.seen import appearances
+from pearl_agent.recognition.sight import Impressions, Sight
 from pearl_agent.toolkit import Models
-from pearl_agent.turns import Event, Turn
 from pearl_agent.types import Box, Evidence, Frame, Image
 from pearl_agent.video.opening import open_source
 from pearl_agent.video.source import Shot, Source

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 from pearl_agent.config import Settings
-from pearl_agent.grounding.perception import Perceiver, load_perceiver
-from pearl_agent.language.words import load_dictionary
+from pearl_agent.english.words import load_dictionary
 from pearl_agent.models.interface import Embedder, VisionLanguageModel
 from pearl_agent.models.loading import load_embedder, load_vlm
 from pearl_agent.models.profiles import Profile, choose_profile
+from pearl_agent.perception.perceiver import Perceiver, load_perceiver
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from pearl_agent import Assistant, Models, Settings, toolkit
-from pearl_agent.grounding.perception import Perceiver
 from pearl_agent.models.profiles import Profile
+from pearl_agent.perception.perceiver import Perceiver
 from pearl_agent.video.writing import write_mp4
 from tests.fakes import ColourDetector, ColourEmbedder, ColourEncoder, ScriptedModel
 from tests.figures import actor, stage_frames

@@ -5,9 +5,9 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.names import names_in
-from pearl_agent.language.remarks import read_remark
-from pearl_agent.language.statements import joined
+from pearl_agent.english.names import names_in
+from pearl_agent.english.remarks import read_remark
+from pearl_agent.english.statements import joined
 
 _HELP = (
     'Name someone with "This is Mira", or a movement with "Call this move Windmill". '

@@ -6,8 +6,8 @@ from langgraph.prebuilt import ToolRuntime
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.naming import subject_meant
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.places import place_of
 from pearl_agent.errors import InputError
-from pearl_agent.language.places import place_of
 
 
 @tool("Correct_Concept", parse_docstring=True, response_format="content_and_artifact")

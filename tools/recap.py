@@ -8,9 +8,9 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.budget import spread
 from pearl_agent.agent.context import Context
+from pearl_agent.memory.moment import Still
 from pearl_agent.models.change import changed_share
 from pearl_agent.models.interface import Footage, Picture
-from pearl_agent.moment import Still
 from pearl_agent.types import Evidence
 
 _MOST_SCENES = 6

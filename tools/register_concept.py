@@ -9,7 +9,7 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.defining import footage_to_define, remember
 from pearl_agent.agent.descriptions import describe_action, describe_entity
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.names import checked_name
+from pearl_agent.english.names import checked_name
 
 
 @tool("Register_Concept", parse_docstring=True, response_format="content_and_artifact")

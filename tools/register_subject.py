@@ -11,14 +11,14 @@ from pearl_agent.agent.defining import Shown, footage_to_define, remember
 from pearl_agent.agent.descriptions import describe_action, describe_crop
 from pearl_agent.agent.grounded.naming import is_correcting, subject_meant, taken_for, which_one
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.names import checked_name
+from pearl_agent.english.places import place_of
+from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
-from pearl_agent.grounding.moves import place_of_movement
-from pearl_agent.grounding.perception import SAME_BOX
-from pearl_agent.grounding.pointing import read_pointer
-from pearl_agent.language.names import checked_name
-from pearl_agent.language.places import place_of
-from pearl_agent.language.words import fold
-from pearl_agent.sight.moves import nearest, performer
+from pearl_agent.perception.perceiver import SAME_BOX
+from pearl_agent.recognition.moves import nearest, performer
+from pearl_agent.recognition.moves_matching import place_of_movement
+from pearl_agent.recognition.pointing import read_pointer
 from pearl_agent.tools.register_concept import register_concept
 
 _UNMISTAKABLE = 0.8

@@ -5,9 +5,9 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.names import checked_name
+from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
-from pearl_agent.language.names import checked_name
-from pearl_agent.language.words import fold
 
 
 @tool("Rename_Concept", parse_docstring=True, response_format="content_and_artifact")

@@ -5,7 +5,7 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.names import unknown_names
+from pearl_agent.english.names import unknown_names
 
 
 @tool("Retrieve_Concepts", parse_docstring=True, response_format="content_and_artifact")

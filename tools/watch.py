@@ -5,13 +5,13 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.names import unknown_names
+from pearl_agent.english.questions import read_clause
+from pearl_agent.english.statements import joined
+from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
-from pearl_agent.language.names import unknown_names
-from pearl_agent.language.questions import read_clause
-from pearl_agent.language.statements import joined
-from pearl_agent.language.words import fold
-from pearl_agent.sight.moves import Moves
-from pearl_agent.sight.watches import Watch
+from pearl_agent.lookup.watches import Watch
+from pearl_agent.recognition.moves import Moves
 
 
 @tool("Watch", parse_docstring=True, response_format="content_and_artifact")

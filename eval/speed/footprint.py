@@ -11,7 +11,7 @@ import psutil
 from pearl_agent.eval.speed import turns
 from pearl_agent.eval.speed.figures import Figure
 from pearl_agent.eval.speed.rig import Rig
-from pearl_agent.moment import STORED_SIDE
+from pearl_agent.memory.moment import STORED_SIDE
 from pearl_agent.video.opening import open_source
 
 _LAPS, _LAP_SECONDS, _PUSHED_FPS = 10, 10.0, 10

@@ -15,10 +15,10 @@ from av.video.frame import PictureType
 from pearl_agent.eval.speed.figures import Figure
 from pearl_agent.eval.speed.rig import Rig
 from pearl_agent.eval.speed.stopwatch import seconds
-from pearl_agent.grounding.motion_recorder import MotionRecorder
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.recorder import Recorder
 from pearl_agent.memory import Memory
+from pearl_agent.perception.motion_recorder import MotionRecorder
 from pearl_agent.video.opening import open_source
 from pearl_agent.video.segmenter import MAX_CLIP_SECONDS
 

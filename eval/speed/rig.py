@@ -14,7 +14,7 @@ from pearl_agent.assistant import Assistant
 from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
 from pearl_agent.eval.speed.stopwatch import seconds
-from pearl_agent.moment import STORED_SIDE
+from pearl_agent.memory.moment import STORED_SIDE
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Frame, Image
 from pearl_agent.video.opening import open_source

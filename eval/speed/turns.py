@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pearl_agent.agent.turns import Turn
 from pearl_agent.assistant import Assistant
 from pearl_agent.eval.speed import indexing
 from pearl_agent.eval.speed.figures import Figure, Unmeasurable
@@ -13,7 +14,6 @@ from pearl_agent.eval.speed.rig import Rig
 from pearl_agent.eval.speed.stopwatch import Stopwatch
 from pearl_agent.methods import paper
 from pearl_agent.toolkit import Models
-from pearl_agent.turns import Turn
 
 _PRESENT = ("What is Mira doing?", "What is Mira holding?", "What is behind Mira?")
 _PAST = ("What was Mira doing earlier?", "What was Mira holding?", "What was behind Mira?")

@@ -9,11 +9,11 @@ from langgraph.config import get_stream_writer
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Reply
+from pearl_agent.agent.turns import Pass, Token
+from pearl_agent.english.names import unmarked
+from pearl_agent.english.words import fold
 from pearl_agent.errors import ModelError
-from pearl_agent.language.names import unmarked
-from pearl_agent.language.words import fold
 from pearl_agent.models.interface import Message, Part
-from pearl_agent.turns import Pass, Token
 from pearl_agent.types import Evidence
 
 MAX_ANSWER_TOKENS = 128

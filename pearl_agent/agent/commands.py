@@ -8,12 +8,12 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
+from pearl_agent.english import words
+from pearl_agent.english.corrections import read_rename
+from pearl_agent.english.names import MARKED, names_in
+from pearl_agent.english.periods import find_period
+from pearl_agent.english.words import fold, tidy
 from pearl_agent.errors import InputError
-from pearl_agent.language import words
-from pearl_agent.language.corrections import read_rename
-from pearl_agent.language.names import MARKED, names_in
-from pearl_agent.language.periods import find_period
-from pearl_agent.language.words import fold, tidy
 from pearl_agent.models.interface import ToolCall
 
 _PHOTO = re.compile(

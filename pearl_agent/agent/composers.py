@@ -6,13 +6,13 @@ from pearl_agent.agent.answering import answer
 from pearl_agent.agent.budget import share, spread
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Reply, Step, concepts_of, evidence_of
-from pearl_agent.language.names import unmarked
-from pearl_agent.language.tense import is_about_the_past
+from pearl_agent.english.names import unmarked
+from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.memory import Concept, ConceptView
+from pearl_agent.memory.moment import Still
 from pearl_agent.models.interface import Detail, Footage, Part, Picture
-from pearl_agent.moment import Still
-from pearl_agent.times import format_span
 from pearl_agent.types import Evidence, Frame
+from pearl_agent.video.times import format_span
 
 # Claims on the frame budget. A claim's nth frame competes at weight / n.
 _CURRENT, _NEWEST_VIEW, _OLDER_VIEW, _BEST_CLIP, _NEIGHBOUR = 3.0, 4.0, 0.9, 3.0, 1.0

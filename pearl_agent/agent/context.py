@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pearl_agent.config import Settings
+from pearl_agent.english.names import names_in
+from pearl_agent.english.periods import Period
+from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
-from pearl_agent.language.names import names_in
-from pearl_agent.language.periods import Period
-from pearl_agent.language.words import fold
+from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Concept, Exchange, Memory, MemoryView
+from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import Message, Part
-from pearl_agent.moment import Moment
 from pearl_agent.prompts import Prompts
-from pearl_agent.sight.seen import appearances
-from pearl_agent.sight.sight import Sight
-from pearl_agent.sight.watches import Watches
+from pearl_agent.recognition.seen import appearances
+from pearl_agent.recognition.sight import Sight
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Box, Evidence, Frame, Vector
 

@@ -7,10 +7,10 @@ from typing import Literal
 from pearl_agent.agent.budget import spread
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.definitions import defining_sentence
+from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
-from pearl_agent.language.definitions import defining_sentence
-from pearl_agent.language.words import fold
-from pearl_agent.moment import STORED_SIDE, Still
+from pearl_agent.memory.moment import STORED_SIDE, Still
 from pearl_agent.types import Box, Evidence, Subject
 from pearl_agent.video.pictures import encode_jpeg, read_photo, shrink
 

@@ -13,8 +13,8 @@ from pearl_agent.agent.commands import command_calls, example_call, schema_of
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.requests import instructions
 from pearl_agent.agent.state import Step, TurnState, steps_of
+from pearl_agent.english.names import names_in, resolve_ellipsis, resolve_pronouns
 from pearl_agent.errors import ModelError
-from pearl_agent.language.names import names_in, resolve_ellipsis, resolve_pronouns
 from pearl_agent.models.interface import Message, ToolCall
 
 log = logging.getLogger(__name__)

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from pearl_agent.agent.context import Context
-from pearl_agent.language.corrections import read_rejection, read_rename
-from pearl_agent.language.definitions import Definition, is_question, read_definitions
-from pearl_agent.language.watching import read_watch
+from pearl_agent.english.corrections import read_rejection, read_rename
+from pearl_agent.english.definitions import Definition, is_question, read_definitions
+from pearl_agent.english.watching import read_watch
 from pearl_agent.models.interface import ToolCall
 
 

@@ -1,13 +1,13 @@
 """Nearest clips to a text, counting those that the stream graph has not reached yet."""
 
 from pearl_agent.agent.context import Context
-from pearl_agent.language.names import replace_names
-from pearl_agent.language.periods import find_period
+from pearl_agent.english.names import replace_names
+from pearl_agent.english.periods import find_period
 from pearl_agent.memory import Clip
-from pearl_agent.moment import Still
-from pearl_agent.sight.looks import ON_DEMAND
-from pearl_agent.times import gaps_between
+from pearl_agent.memory.moment import Still
+from pearl_agent.recognition.looks import ON_DEMAND
 from pearl_agent.types import Evidence
+from pearl_agent.video.times import gaps_between
 
 
 def nearest_clips(

@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple, NotRequired, TypedDict
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.graph.message import add_messages
 
+from pearl_agent.agent.turns import Kind, Pass
 from pearl_agent.models.interface import ToolCall
-from pearl_agent.turns import Kind, Pass
 from pearl_agent.types import Evidence
 
 

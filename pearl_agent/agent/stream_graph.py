@@ -8,10 +8,10 @@ from typing import NotRequired, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
-from pearl_agent.grounding.features import Matrix
 from pearl_agent.memory import Clip, Memory
-from pearl_agent.moment import Still
-from pearl_agent.sight.eyes import Eyes
+from pearl_agent.memory.moment import Still
+from pearl_agent.perception.features import Matrix
+from pearl_agent.recognition.eyes import Eyes
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Frame, Subject, Vector
 

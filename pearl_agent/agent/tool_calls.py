@@ -12,9 +12,9 @@ from langgraph.types import Command
 
 from pearl_agent.agent.context import Cancelled, Context
 from pearl_agent.agent.state import Finding, finding_of
+from pearl_agent.agent.turns import ToolResult
 from pearl_agent.errors import PearlError
 from pearl_agent.models.interface import ToolCall
-from pearl_agent.turns import ToolResult
 
 
 def run_tool(

@@ -12,9 +12,9 @@ from langgraph.graph.state import CompiledStateGraph
 from pearl_agent.agent.context import Cancelled, Context
 from pearl_agent.agent.searching import not_yet_covered
 from pearl_agent.agent.state import Reply, TurnState, concepts_of, steps_of
+from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.memory import Exchange
-from pearl_agent.turns import Event, Turn
 
 MAX_TURN_LENGTH = 4000
 _MAX_GRAPH_STEPS = 200

@@ -14,7 +14,7 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.planners import Planner
 from pearl_agent.agent.state import Reply, Step, TurnState, evidence_of, steps_of
 from pearl_agent.agent.tool_calls import run_tool
-from pearl_agent.turns import Kind
+from pearl_agent.agent.turns import Kind
 
 Composer = Callable[[Context, list[Step]], Reply]
 TurnGraph = StateGraph[TurnState, Context, TurnState, TurnState]

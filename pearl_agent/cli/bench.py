@@ -11,7 +11,7 @@ from pearl_agent.cli import options
 from pearl_agent.cli.output import out, print_json, say
 from pearl_agent.errors import InputError
 from pearl_agent.eval.speed.figures import TARGETS, Figure
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
 
 
 def add_parser(commands: options.Commands) -> None:

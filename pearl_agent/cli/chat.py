@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NoReturn
 from pearl_agent.cli import options
 from pearl_agent.cli.output import err, out, say
 from pearl_agent.errors import InputError, PearlError
-from pearl_agent.times import parse_time
+from pearl_agent.video.times import parse_time
 
 if TYPE_CHECKING:
-    from pearl_agent.ui.session import Session
+    from pearl_agent.session.session import Session
 
 _CLOSING_SECONDS = 1.4
 
@@ -37,13 +37,14 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_agent.ui.session import Session
+    from pearl_agent.session.commands import COMMANDS
+    from pearl_agent.session.session import Session
     from pearl_agent.video.opening import open_source
 
     settings = options.settings_from(args)
     is_the_program = sys.argv[1:2] == ["chat"]  # Rather than a call to `main` from another.
     with closing(open_source(args.source)) as source:
-        session = Session(source, settings, args.start, args.speed)
+        session = Session(source, settings, COMMANDS, args.start, args.speed)
         try:
             try:
                 _show(session, args)

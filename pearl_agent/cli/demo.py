@@ -17,7 +17,7 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_agent.demo import CREDIT, SCRIPT, demo_video
+    from pearl_agent.cli.sample import CREDIT, SCRIPT, demo_video
 
     video = demo_video()
     say(CREDIT)

@@ -12,7 +12,7 @@ from rich.filesize import decimal
 from pearl_agent.cli import options
 from pearl_agent.cli.output import out, print_json
 from pearl_agent.errors import InputError, PearlError
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
 
 if TYPE_CHECKING:
     from pearl_agent.config import Settings

@@ -6,8 +6,8 @@ import time
 
 from pearl_agent.cli import options
 from pearl_agent.cli.output import out, print_json, progress
-from pearl_agent.times import format_time
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
+from pearl_agent.video.times import format_time
 
 
 def add_parser(commands: options.Commands) -> None:
@@ -20,7 +20,7 @@ def add_parser(commands: options.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from pearl_agent.assistant import Assistant
-    from pearl_agent.script import play
+    from pearl_agent.session.script import play
 
     settings = options.settings_from(args)
     with Assistant(args.source, settings=settings, load="indexing") as assistant:

@@ -16,8 +16,8 @@ from rich.table import Table
 from pearl_agent.cli import options
 from pearl_agent.cli.output import err, out, print_json, progress, say
 from pearl_agent.errors import InputError
-from pearl_agent.times import format_span, format_time, parse_time
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
+from pearl_agent.video.times import format_span, format_time, parse_time
 
 if TYPE_CHECKING:
     from pearl_agent.memory import ConceptView, Memory
@@ -154,7 +154,7 @@ def verify(args: argparse.Namespace) -> int:
 
 def forget(args: argparse.Namespace) -> int:
     """erase a name, its views and the turns that mention it"""
-    from pearl_agent.grounding.features import resemblance
+    from pearl_agent.perception.features import resemblance
 
     name = " ".join(args.name)
     with _open(args, write=True) as memory:

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
 
 if TYPE_CHECKING:
+    from pearl_agent.agent.turns import Turn
     from pearl_agent.assistant import Assistant
-    from pearl_agent.turns import Turn
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)

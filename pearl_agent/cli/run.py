@@ -8,7 +8,7 @@ from pearl_agent.cli import options
 from pearl_agent.cli.output import print_turn, progress
 
 if TYPE_CHECKING:
-    from pearl_agent.script import Line
+    from pearl_agent.session.script import Line
 
 
 def add_parser(commands: options.Commands) -> None:
@@ -23,14 +23,14 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_agent.script import read_script
+    from pearl_agent.session.script import read_script
 
     run_lines(args, args.source, read_script(args.script))
 
 
 def run_lines(args: argparse.Namespace, source: str | Path, lines: "list[Line]") -> None:
     from pearl_agent.assistant import Assistant
-    from pearl_agent.script import replay
+    from pearl_agent.session.script import replay
 
     with (
         Assistant(source, settings=options.settings_from(args), load="all") as assistant,

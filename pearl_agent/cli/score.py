@@ -10,7 +10,7 @@ from rich.text import Text
 
 from pearl_agent.cli import options
 from pearl_agent.cli.output import out, print_json, say
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
 
 if TYPE_CHECKING:
     from pearl_agent.eval.orders import Scoring

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from pearl_agent.agent.turns import Turn
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.ingest.playhead import Playhead
+from pearl_agent.lookup.watches import Watch, Watches
 from pearl_agent.memory import Exchange
-from pearl_agent.moment import Moment
-from pearl_agent.sight.moves import Deed, Moves
-from pearl_agent.sight.seen import Seen
-from pearl_agent.sight.sight import Sight
-from pearl_agent.sight.watches import Watch, Watches
-from pearl_agent.turns import Turn
+from pearl_agent.memory.moment import Moment
+from pearl_agent.recognition.moves import Deed, Moves
+from pearl_agent.recognition.seen import Seen
+from pearl_agent.recognition.sight import Sight
 from pearl_agent.types import Box, Evidence
 
 _KEPT_NOTICES = 1000

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import cv2
 
-from pearl_agent.grounding.motion_recorder import MotionRecorder
 from pearl_agent.memory import Clip, Memory, Stream
-from pearl_agent.moment import STORED_SIDE, OpenClip, Still
+from pearl_agent.memory.moment import STORED_SIDE, OpenClip, Still
+from pearl_agent.perception.motion_recorder import MotionRecorder
 from pearl_agent.types import Image
 from pearl_agent.video.pictures import encode_jpeg, shrink
 from pearl_agent.video.segmenter import Event, Sample, Segmenter

@@ -5,9 +5,9 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, ItemGrid, VerticalScroll
 from textual.widgets import Static
 
+from pearl_agent.session.text import plain
 from pearl_agent.ui import palette
 from pearl_agent.ui.overview import Card
-from pearl_agent.ui.text import plain
 from pearl_agent.ui.thumbnail import Thumbnail
 
 _NO_NAMES = 'No names yet. Type "This is Mira", or drag a box around someone first.'

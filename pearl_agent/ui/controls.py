@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from pearl_agent.moment import Moment
+from pearl_agent.memory.moment import Moment
+from pearl_agent.session.player import FASTEST, SLOWEST
+from pearl_agent.session.session import Mark, Session
 from pearl_agent.types import Evidence
-from pearl_agent.ui import commands
 from pearl_agent.ui.overview import Surveyor
-from pearl_agent.ui.player import FASTEST, SLOWEST
-from pearl_agent.ui.session import Mark, Session
 from pearl_agent.ui.viewer import Viewer
 
 KEYS = (
@@ -47,11 +46,8 @@ class Controls:
     def send(self, text: str) -> None:
         if not text.strip():
             return
-        pointing, jumps, (command, _) = (
-            self._viewer.pointing,
-            self._player.jumps,
-            commands.split(text),
-        )
+        pointing, jumps = self._viewer.pointing, self._player.jumps
+        command, _ = self._session.command_in(text)
         self._session.send(text, self.mark, pointing.box if pointing else None)
         self._began = None
         if self._player.jumps != jumps:

@@ -8,11 +8,11 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
+from pearl_agent.session.session import Session
+from pearl_agent.session.text import one_line, plain
+from pearl_agent.session.updates import Answered, Asked, Listing, Note, Recalled, Update
 from pearl_agent.ui import lines, palette
 from pearl_agent.ui.exchange import Citation, Exchange
-from pearl_agent.ui.session import Session
-from pearl_agent.ui.text import one_line, plain
-from pearl_agent.ui.updates import Answered, Asked, Listing, Note, Recalled, Update
 
 _RECALLED = 20
 _KEPT = 100

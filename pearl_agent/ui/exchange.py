@@ -8,13 +8,14 @@ from textual.containers import HorizontalGroup, VerticalGroup
 from textual.message import Message
 from textual.widgets import Static
 
+from pearl_agent.agent.turns import Token, ToolResult, Turn
+from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import ToolCall
-from pearl_agent.moment import Moment
-from pearl_agent.turns import Token, ToolResult, Turn
+from pearl_agent.session import recall
+from pearl_agent.session.session import Session
+from pearl_agent.session.text import one_line, plain
 from pearl_agent.types import Evidence, Image
-from pearl_agent.ui import palette, recall
-from pearl_agent.ui.session import Session
-from pearl_agent.ui.text import one_line, plain
+from pearl_agent.ui import palette
 from pearl_agent.ui.thumbnail import Thumbnail
 
 _CITED = 4

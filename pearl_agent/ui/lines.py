@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from rich.table import Table
 from rich.text import Text
 
-from pearl_agent.moment import Moment
-from pearl_agent.turns import Turn
-from pearl_agent.ui.text import plain
-from pearl_agent.ui.updates import Note
+from pearl_agent.agent.turns import Turn
+from pearl_agent.memory.moment import Moment
+from pearl_agent.session.text import plain
+from pearl_agent.session.updates import Note
 
 _STYLES = {"error": "red", "definition": "green", "question": "yellow", "notice": "bold magenta"}
 _NOTE_STYLES = {"question": "bold yellow", "warning": "yellow", "error": "red"}

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from textual.color import Color
 
 from pearl_agent.memory import Clip, Concept
+from pearl_agent.session.session import Session
 from pearl_agent.types import Evidence, Image
 from pearl_agent.ui import palette
-from pearl_agent.ui.session import Session
 
 if TYPE_CHECKING:
     from pearl_agent.assistant import Assistant

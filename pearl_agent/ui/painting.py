@@ -8,10 +8,10 @@ import numpy as np
 from textual.color import Color
 from textual.geometry import Region
 
+from pearl_agent.session.text import one_line
 from pearl_agent.types import Box, Image
 from pearl_agent.ui import graphics
 from pearl_agent.ui.terminal import Terminal
-from pearl_agent.ui.text import one_line
 
 LONGEST_SIDE = 800
 """Pixels sent to a terminal. Kitty stretches them; a Sixel picture gets no larger."""

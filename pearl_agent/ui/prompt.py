@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.suggester import Suggester
 from textual.widgets import Input
 
-from pearl_agent.ui.text import plain
+from pearl_agent.session.text import plain
 
 
 def completions(text: str, commands: Iterable[str], names: Iterable[str]) -> list[str]:

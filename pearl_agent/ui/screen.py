@@ -10,9 +10,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Center, Container, Vertical
 from textual.geometry import Size
 
-from pearl_agent.moment import Moment
-from pearl_agent.times import format_time
-from pearl_agent.ui import commands, palette
+from pearl_agent.memory.moment import Moment
+from pearl_agent.session import commands
+from pearl_agent.session.session import Session
+from pearl_agent.session.updates import Answered, Recalled
+from pearl_agent.ui import palette
 from pearl_agent.ui.cards import Cards
 from pearl_agent.ui.controls import KEYS, Controls
 from pearl_agent.ui.conversation import Conversation
@@ -20,13 +22,12 @@ from pearl_agent.ui.exchange import Citation
 from pearl_agent.ui.overview import Surveyor
 from pearl_agent.ui.picture import Picture
 from pearl_agent.ui.prompt import Prompt, completions
-from pearl_agent.ui.session import Session
 from pearl_agent.ui.status import Status
 from pearl_agent.ui.terminal import Terminal
 from pearl_agent.ui.thumbnail import Sharpener
 from pearl_agent.ui.timeline import Timeline
-from pearl_agent.ui.updates import Answered, Recalled
 from pearl_agent.ui.viewer import Viewer
+from pearl_agent.video.times import format_time
 
 if TYPE_CHECKING:
     from pearl_agent.ui.window import Window
@@ -196,7 +197,7 @@ class ChatScreen(App[None], inherit_bindings=False):
             hint = 'Name it, as in "This is Mira". Esc lets go'
         elif self.viewer.replay:
             hint = "Replaying. Esc returns"
-        if command := commands.split(self.prompt.value)[0]:
+        if command := self.session.command_in(self.prompt.value)[0]:
             title = f"{self.prompt.value.split()[0].lower()} {command.arguments}".strip()
             title += f": {command.help}"
         self.prompt.label(title, hint)

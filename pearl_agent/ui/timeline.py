@@ -7,10 +7,10 @@ from textual import events
 from textual.message import Message
 from textual.widgets import Static
 
+from pearl_agent.session.player import Player
+from pearl_agent.session.text import one_line
 from pearl_agent.ui import palette
 from pearl_agent.ui.overview import LIVE_SECONDS, Overview
-from pearl_agent.ui.player import Player
-from pearl_agent.ui.text import one_line
 
 _LABEL = 9
 _CLIP_SHADES = (palette.ACCENT, "#4d8fc4")

@@ -6,14 +6,15 @@ from time import monotonic
 
 from textual.color import Color
 
-from pearl_agent.moment import Moment
+from pearl_agent.memory.moment import Moment
+from pearl_agent.session import recall
+from pearl_agent.session.reel import Reel
+from pearl_agent.session.session import Mark, Session
+from pearl_agent.session.updates import Note
 from pearl_agent.types import Box, Evidence
-from pearl_agent.ui import palette, recall
+from pearl_agent.ui import palette
 from pearl_agent.ui.overview import Surveyor
 from pearl_agent.ui.painting import Outline
-from pearl_agent.ui.reel import Reel
-from pearl_agent.ui.session import Mark, Session
-from pearl_agent.ui.updates import Note
 from pearl_agent.video.source import Shot
 
 Point = tuple[float, float]

@@ -3,9 +3,9 @@
 import os
 
 from pearl_agent.errors import InputError
+from pearl_agent.session.text import one_line
 from pearl_agent.ui.controls import Controls
 from pearl_agent.ui.painting import Outline
-from pearl_agent.ui.text import one_line
 from pearl_agent.ui.viewer import Point, Scene, Viewer
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

@@ -3,13 +3,13 @@ import json
 import pytest
 
 from pearl_agent.cli import main
-from pearl_agent.demo import SCRIPT
+from pearl_agent.cli.sample import SCRIPT
 
 pytestmark = pytest.mark.real_models
 
 
 def test_the_demo_runs_end_to_end_on_the_cpu_models(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("pearl_agent.demo.user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("pearl_agent.cli.sample.user_cache_path", lambda *_, **__: tmp_path)
     assert main(["demo", "--device", "cpu", "--json"]) == 0
     turns = {turn["input"]: turn for turn in map(json.loads, capsys.readouterr().out.splitlines())}
     assert list(turns) == [line.text for line in SCRIPT]

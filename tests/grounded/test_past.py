@@ -112,7 +112,7 @@ def test_a_memory_made_by_the_paper_s_method_is_taken_over(open_assistant, stage
 
 
 def test_a_long_past_is_read_in_blocks(open_assistant, monkeypatch, stage):
-    monkeypatch.setattr("pearl_agent.sight.sight._BLOCK", 5.0)
+    monkeypatch.setattr("pearl_agent.recognition.sight._BLOCK", 5.0)
     monkeypatch.setattr("pearl_agent.agent.grounded.footage._RECENT", 5.0)
     assistant = open_assistant(stage, method="grounded")
     assistant.advance(9)

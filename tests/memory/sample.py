@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from pearl_agent import Assistant, Models, Settings
-from pearl_agent.grounding.perception import Perceiver
 from pearl_agent.memory.catalogue import FORMAT
+from pearl_agent.perception.perceiver import Perceiver
 from tests.fakes import ColourDetector, ColourEmbedder, ColourEncoder, ScriptedModel
 from tests.figures import actor, stage_frames
 

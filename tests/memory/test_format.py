@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from pearl_agent.cli import main
-from pearl_agent.grounding.motion import Motion
 from pearl_agent.memory import Memory
 from pearl_agent.memory.catalogue import FORMAT
+from pearl_agent.perception.motion import Motion
 from tests.fakes import colour_of
 from tests.memory.building import names
 

@@ -8,8 +8,9 @@ import pytest
 
 from pearl_agent import Settings
 from pearl_agent.cli import main
+from pearl_agent.session.commands import COMMANDS
+from pearl_agent.session.session import Session
 from pearl_agent.ui.screen import ChatScreen
-from pearl_agent.ui.session import Session
 from pearl_agent.ui.terminal import Terminal
 from pearl_agent.video.opening import open_source
 from tests.ui.sitting import Sitting
@@ -43,7 +44,10 @@ def sit(fake_models, video, tmp_path, gate, monkeypatch):
         source=video, *, size=(80, 24), graphics="blocks", window=None, ready=True, **settings
     ):
         settings = Settings(**{"memory": tmp_path / "memory", "method": "paper", **settings})
-        with closing(Session(open_source(source), settings)) as session, session.showing_log():
+        with (
+            closing(Session(open_source(source), settings, COMMANDS)) as session,
+            session.showing_log(),
+        ):
             session.player.paused = not session.player.source.live
             app, written = ChatScreen(session, Terminal(graphics), window), []
             try:

@@ -12,10 +12,10 @@ from pearl_agent.agent.grounded.portraits import MARGIN, Portrait, image_of, mar
 from pearl_agent.agent.grounded.present import roster
 from pearl_agent.agent.grounded.wording import at, capitalised
 from pearl_agent.agent.state import Reply, Step, evidence_of
-from pearl_agent.language.names import names_in, unmarked
-from pearl_agent.language.statements import opening_of_answer
+from pearl_agent.english.names import names_in, unmarked
+from pearl_agent.english.statements import opening_of_answer
 from pearl_agent.models.interface import Part, Picture
-from pearl_agent.sight.seen import Seen
+from pearl_agent.recognition.seen import Seen
 from pearl_agent.types import Evidence, Frame
 
 _MODEL_WEIGHT = 1.0

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pearl_agent.agent.context import Context
-from pearl_agent.language.claims import read_claim
-from pearl_agent.language.questions import Question, read_question
-from pearl_agent.sight.seen import CERTAIN, Seen
+from pearl_agent.english.claims import read_claim
+from pearl_agent.english.questions import Question, read_question
+from pearl_agent.recognition.seen import CERTAIN, Seen
 from pearl_agent.types import Box
 
 Weights = NDArray[np.float64]

@@ -8,13 +8,13 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.focus import Weights
 from pearl_agent.agent.grounded.wording import described
 from pearl_agent.agent.searching import nearest_clips
-from pearl_agent.grounding.features import Matrix
-from pearl_agent.language.content import as_caption
-from pearl_agent.language.questions import Question
+from pearl_agent.english.content import as_caption
+from pearl_agent.english.questions import Question
 from pearl_agent.memory import Clip
-from pearl_agent.moment import Still
-from pearl_agent.sight.moves import Moves, with_deeds
-from pearl_agent.sight.seen import Seen, appearances
+from pearl_agent.memory.moment import Still
+from pearl_agent.perception.features import Matrix
+from pearl_agent.recognition.moves import Moves, with_deeds
+from pearl_agent.recognition.seen import Seen, appearances
 from pearl_agent.types import Evidence, Vector
 
 _RECENT = 1800.0

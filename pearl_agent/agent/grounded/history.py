@@ -9,10 +9,10 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.focus import Focus
 from pearl_agent.agent.grounded.wording import at, be, capitalised, strangers, whereabouts
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.names import names_in
-from pearl_agent.language.questions import Clause, Question
-from pearl_agent.language.statements import joined, length_in_words, times_in_words
-from pearl_agent.sight.seen import CERTAIN, Appearance, Seen, appearances
+from pearl_agent.english.names import names_in
+from pearl_agent.english.questions import Clause, Question
+from pearl_agent.english.statements import joined, length_in_words, times_in_words
+from pearl_agent.recognition.seen import CERTAIN, Appearance, Seen, appearances
 from pearl_agent.types import Evidence
 
 _CITED = 8

@@ -6,11 +6,11 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.focus import Focus
 from pearl_agent.agent.grounded.wording import be, capitalised
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.places import place_of
-from pearl_agent.language.questions import Question
-from pearl_agent.language.statements import joined, length_in_words, times_in_words
-from pearl_agent.sight.moves import Deed, Moves, with_deeds
-from pearl_agent.sight.seen import CERTAIN
+from pearl_agent.english.places import place_of
+from pearl_agent.english.questions import Question
+from pearl_agent.english.statements import joined, length_in_words, times_in_words
+from pearl_agent.recognition.moves import Deed, Moves, with_deeds
+from pearl_agent.recognition.seen import CERTAIN
 
 _SEARCHED = 600.0
 """Seconds of the past that are searched for moves, unless the question names a period."""

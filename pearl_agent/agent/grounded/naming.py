@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from pearl_agent.agent.context import Context
-from pearl_agent.grounding.choosing import Choice, choose_subject
-from pearl_agent.grounding.identity import Look, timeline
-from pearl_agent.grounding.pointing import read_pointer
-from pearl_agent.language.places import place_of
-from pearl_agent.language.statements import joined
-from pearl_agent.language.words import fold
+from pearl_agent.english.places import place_of
+from pearl_agent.english.statements import joined
+from pearl_agent.english.words import fold
+from pearl_agent.recognition.choosing import Choice, choose_subject
+from pearl_agent.recognition.identity import Look, timeline
+from pearl_agent.recognition.pointing import read_pointer
 from pearl_agent.types import Image, Subject
 
 _CORRECTING = re.compile(r"\W*(?:no|nope|wrong|actually|sorry)\b", re.I)

@@ -14,11 +14,11 @@ from scipy.special import log_softmax
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.focus import Focus, likelihood
-from pearl_agent.language import words
-from pearl_agent.language.claims import Claim, read_claim
-from pearl_agent.language.names import names_in
-from pearl_agent.language.places import fit_among, fit_in_picture
-from pearl_agent.sight.seen import CERTAIN
+from pearl_agent.english import words
+from pearl_agent.english.claims import Claim, read_claim
+from pearl_agent.english.names import names_in
+from pearl_agent.english.places import fit_among, fit_in_picture
+from pearl_agent.recognition.seen import CERTAIN
 
 _PLACE_WEIGHT = 2.0
 _PLACED_BY_A_THING = re.compile(

@@ -9,9 +9,9 @@ from PIL import ImageDraw, ImageFont
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.wording import described, noun_for
-from pearl_agent.language.content import timeless
-from pearl_agent.language.names import replace_names
-from pearl_agent.sight.seen import Seen
+from pearl_agent.english.content import timeless
+from pearl_agent.english.names import replace_names
+from pearl_agent.recognition.seen import Seen
 from pearl_agent.types import Box, Evidence, Frame, Image, Vector
 
 MARGIN = 0.2

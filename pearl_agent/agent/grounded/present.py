@@ -9,17 +9,17 @@ from pearl_agent.agent.grounded.focus import Focus
 from pearl_agent.agent.grounded.ranking import rank_subjects
 from pearl_agent.agent.grounded.wording import at, be, capitalised, strangers, whereabouts
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.content import content_words
-from pearl_agent.language.places import (
+from pearl_agent.english.content import content_words
+from pearl_agent.english.places import (
     NEAR_ENOUGH,
     PLACE_WORDS,
     fit_among,
     fit_in_picture,
     place_of,
 )
-from pearl_agent.language.questions import Question
-from pearl_agent.language.statements import joined
-from pearl_agent.sight.seen import Seen, bounded
+from pearl_agent.english.questions import Question
+from pearl_agent.english.statements import joined
+from pearl_agent.recognition.seen import Seen, bounded
 from pearl_agent.types import Box
 
 

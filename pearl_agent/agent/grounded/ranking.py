@@ -10,12 +10,12 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.focus import Focus, Weights, likelihood
 from pearl_agent.agent.grounded.portraits import MARGIN, image_of, vector_of
 from pearl_agent.agent.grounded.wording import described
-from pearl_agent.language.claims import read_claim
-from pearl_agent.language.content import as_caption
-from pearl_agent.language.names import names_in
-from pearl_agent.language.places import fit_among, fit_in_picture
-from pearl_agent.language.questions import Clause, Question
-from pearl_agent.sight.seen import CERTAIN, Seen, bounded
+from pearl_agent.english.claims import read_claim
+from pearl_agent.english.content import as_caption
+from pearl_agent.english.names import names_in
+from pearl_agent.english.places import fit_among, fit_in_picture
+from pearl_agent.english.questions import Clause, Question
+from pearl_agent.recognition.seen import CERTAIN, Seen, bounded
 from pearl_agent.types import Box, Vector
 
 _CROP_WEIGHT = 100.0

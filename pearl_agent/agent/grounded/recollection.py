@@ -12,11 +12,11 @@ from pearl_agent.agent.grounded.history import chosen_appearance
 from pearl_agent.agent.grounded.ranking import rank_subjects
 from pearl_agent.agent.grounded.wording import at, described, strangers
 from pearl_agent.agent.state import Finding
-from pearl_agent.language.claims import read_claim
-from pearl_agent.language.content import as_caption
-from pearl_agent.language.questions import Clause, Question, read_question
-from pearl_agent.language.statements import joined
-from pearl_agent.sight.seen import CERTAIN, appearances
+from pearl_agent.english.claims import read_claim
+from pearl_agent.english.content import as_caption
+from pearl_agent.english.questions import Clause, Question, read_question
+from pearl_agent.english.statements import joined
+from pearl_agent.recognition.seen import CERTAIN, appearances
 from pearl_agent.types import Evidence
 
 # Log-likelihood for each standard deviation by which a frame resembles some words.

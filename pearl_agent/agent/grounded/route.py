@@ -3,8 +3,8 @@
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.grounded.focus import Focus, question_in
 from pearl_agent.agent.state import Step, by_tool
-from pearl_agent.language.questions import Question
-from pearl_agent.language.remarks import read_remark
+from pearl_agent.english.questions import Question
+from pearl_agent.english.remarks import read_remark
 from pearl_agent.models.interface import ToolCall
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from pearl_agent.agent.context import Context
-from pearl_agent.grounding.perception import BEINGS, PERSON
-from pearl_agent.language.names import replace_names
-from pearl_agent.language.places import place_of
-from pearl_agent.language.statements import joined
+from pearl_agent.english.names import replace_names
+from pearl_agent.english.places import place_of
+from pearl_agent.english.statements import joined
 from pearl_agent.memory import Concept
-from pearl_agent.sight.seen import Seen
+from pearl_agent.perception.perceiver import BEINGS, PERSON
+from pearl_agent.recognition.seen import Seen
 from pearl_agent.types import Evidence
 
 _DESCRIBING_WORDS = 6

@@ -1,0 +1,1 @@
+"""From words to a `Query`, and from a `Result` to words."""

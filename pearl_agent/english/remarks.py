@@ -1,0 +1,34 @@
+"""Messages that are said to the assistant, or are about it, and not about the video."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+from pearl_agent.english.names import replace_names
+from pearl_agent.english.words import fold
+
+Remark = Literal["greeting", "thanks", "assent", "help", "time", "names", "about", "forget"]
+
+_ASSENT = r"ok|okay|alright|great|good|nice|cool|perfect|right|wow|got it|i see"
+_PATTERNS: dict[Remark, str] = {
+    "greeting": r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there)?",
+    "thanks": r"(?:many )?thank(?:s| you)(?: a lot| (?:so|very) much)?|cheers",
+    "assent": rf"{_ASSENT}|# is (?:my|our) \w+",
+    "time": r"what time is it|what(?:'s| is) the time",
+    "help": r"help(?: me)?|what can (?:you do|i (?:ask|say))(?: you)?|how does (?:this|it) work"
+    r"|(?:who|what) are you|",  # Or no word at all.
+    "names": r"(?:whom?|wh(?:at|ich) (?:names|concepts|people|moves)) "
+    r"(?:do you (?:know|remember)|have i (?:named|taught you))(?: so far)?"
+    r"|(?:list|show)(?: me)?(?: all)?(?: the| your)? (?:names|concepts)",
+    "about": r"(?:tell me|what do you (?:know|remember)) about #|do you (?:know|remember) #",
+    "forget": r"(?:forget(?: about)?|delete|erase) #",
+}
+
+
+def read_remark(text: str, known: Collection[str]) -> Remark | None:
+    """None if there is anything more to the message, as in "Thanks, and where is Mira?"."""
+    said = " ".join(re.findall(r"[\w'#]+", fold(replace_names(text, known, lambda _: "#"))))
+    for remark, pattern in _PATTERNS.items():
+        if re.fullmatch(rf"(?:(?:{_ASSENT}|please|pearl) )*(?:{pattern})(?: please| pearl)?", said):
+            return remark
+    return None

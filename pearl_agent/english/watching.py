@@ -1,0 +1,28 @@
+"""Requests to be told of something that has yet to happen."""
+
+import re
+
+from pearl_agent.english.tense import is_about_the_past
+from pearl_agent.english.words import tidy
+
+_TELL = r"(?:(?:tell|notify|alert|warn|ping|call|show) me|let me know|give me a (?:shout|heads.up))"
+_WHEN = r"(?:when(?:ever)?|if|as soon as|once|(?:each|every|any|next|the next) time)"
+_POLITE = r"(?:(?:ok|okay|and|also|now|please|pearl|(?:can|could|would|will) you)\b[ ,]*)*"
+_WATCHES = [
+    rf"{_TELL} (?P<word>{_WHEN}) (?P<event>.+?)",
+    rf"(?P<word>{_WHEN}) (?P<event>.+?),? (?:please )?{_TELL}",
+    r"(?P<word>watch|look out|keep an eye out|watch out) for (?P<event>.+?)",
+]
+
+
+def read_watch(text: str) -> str | None:
+    """ "Mira comes in" for "Tell me when Mira comes in"; None for "Tell me when Mira came in"."""
+    for pattern in _WATCHES:
+        match = re.fullmatch(rf"{_POLITE}{pattern}(?:,? please)?[.!?]*", tidy(text), re.I)
+        if match and not is_about_the_past(match["event"]):
+            asks_now = match["word"].lower() == "if" and re.search(
+                r"\b(?:is|are)\b", match["event"]
+            )
+            is_plain_question = asks_now and re.search(r"\btell me\b", text, re.I)
+            return None if is_plain_question else match["event"]
+    return None

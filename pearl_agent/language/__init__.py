@@ -1,1 +1,0 @@
-"""What a typed English sentence means, read by grammar so that any model will do."""

@@ -1,0 +1,1 @@
+"""From a `Query` to a `Result`. Nothing here reads or writes English."""

@@ -1,0 +1,124 @@
+"""One instant of a stream: the memory as it was then, the current clip and the present frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from pearl_agent.errors import InputError
+from pearl_agent.memory import Clip, MemoryView
+from pearl_agent.perception.motion import Motion
+from pearl_agent.types import Evidence, Frame
+from pearl_agent.video.pictures import decode_jpeg
+from pearl_agent.video.times import format_clock, format_span
+
+STORED_SIDE = 768
+"""The longer side of a stored frame, in pixels at most."""
+
+
+class Still(NamedTuple):
+    """A frame as it is stored. Most are never looked at, so decoding waits."""
+
+    time: float
+    jpeg: bytes
+
+    def frame(self) -> Frame:
+        return Frame(self.time, decode_jpeg(self.jpeg))
+
+
+@dataclass(frozen=True)
+class OpenClip:
+    """The clip being recorded, which is not in memory yet."""
+
+    stills: tuple[Still, ...]
+    motion: Motion | None = None
+
+    def until(self, time: float) -> "OpenClip | None":
+        stills = tuple(still for still in self.stills if still.time <= time)
+        return OpenClip(stills, self.motion) if stills else None
+
+
+@dataclass(frozen=True)
+class Moment:
+    view: MemoryView
+    newest: Still | None = None
+    """The frame on screen, while playing. Otherwise the last stored one stands for it."""
+    open_clip: OpenClip | None = None
+
+    @property
+    def time(self) -> float:
+        return self.view.time
+
+    @cached_property
+    def current(self) -> tuple[Still, ...]:
+        """The current clip from its start; its last still is the present frame."""
+        if self.open_clip:
+            stills = self.open_clip.stills
+        else:
+            clip = self.view.current() or self._last_clip()
+            stills = tuple(Still(*pair) for pair in self.view.frames(clip)) if clip else ()
+        if self.newest and (not stills or self.newest.time > stills[-1].time):
+            stills += (self.newest,)
+        if not stills:
+            raise InputError("Nothing has been seen by this time. Play or index the video first.")
+        return stills
+
+    def _last_clip(self) -> Clip | None:
+        """At the end of the stream, or in a gap, the last frame seen stays on screen."""
+        if self.newest:
+            ended = self.view.clips(self.newest.time, self.time)
+        else:
+            ended = self.view.clips(self.time - 60, self.time) or self.view.clips()
+        return ended[-1] if ended else None
+
+    @cached_property
+    def now(self) -> Frame:
+        return self.current[-1].frame()
+
+    @property
+    def current_clip(self) -> Evidence:
+        end = self.time if self.time - self.current[-1].time <= 1 else self.current[-1].time
+        return Evidence(self.view.stream.name, self.current[0].time, end)
+
+    def is_past(self, clip: Clip) -> bool:
+        """Whether a stored clip lies before the current one."""
+        return clip.stream != self.view.stream.name or clip.start < self.current[0].time
+
+    def stills(self, evidence: Evidence) -> list[Still]:
+        """The stills within the evidence, or the one on screen as it began."""
+        here = evidence.stream == self.view.stream.name
+        view = self.view if here else self.view.whole(evidence.stream)
+        clips = view.clips(evidence.start - 1e-3, evidence.end + 1e-3)
+        by_time = {
+            time: Still(time, jpeg)
+            for clip in clips
+            if clip.end > evidence.start
+            for time, jpeg in view.frames(clip)
+        }
+        by_time |= {still.time: still for still in self.current if here}
+        stills = sorted(by_time.values())
+        reaches_now = here and evidence.end >= self.current[-1].time
+        inside = [
+            still
+            for still in stills
+            if evidence.start <= still.time
+            and (still.time < evidence.end or (reaches_now and still is stills[-1]))
+        ]
+        return inside or [still for still in stills if still.time <= evidence.start][-1:]
+
+    def motion(self, start: float, end: float) -> Motion:
+        """What moved in a span of this stream. Only the grounded method records it."""
+        parts = [Motion.from_bytes(stored) for stored in self.view.motion(start, end)]
+        parts += [self.open_clip.motion] if self.open_clip and self.open_clip.motion else []
+        return Motion.join(parts).between(start, min(end, self.time))
+
+    def cite(self, evidence: Evidence) -> str:
+        if evidence.stream == self.view.stream.name:
+            return self.when(evidence.start, evidence.end)
+        return f"{format_span(evidence.start, evidence.end)} in {evidence.stream}"
+
+    def when(self, start: float, end: float | None = None) -> str:
+        """A time or span of this stream as the user thinks of it: by the clock if it is live."""
+        end, epoch = start if end is None else end, self.view.stream.epoch
+        if epoch is None:
+            return format_span(start, end)
+        return format_clock(epoch + start, epoch + end, today=epoch + self.time)

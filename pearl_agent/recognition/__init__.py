@@ -1,0 +1,1 @@
+"""From nameless facts to names: who is seen when, and which move is made."""

@@ -1,0 +1,1 @@
+"""A running chat with no screen: playback, commands, updates and scripts."""

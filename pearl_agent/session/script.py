@@ -1,0 +1,84 @@
+"""Scripts of `TIME text` lines, and replaying one."""
+
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from pearl_agent.agent.turn import MAX_TURN_LENGTH
+from pearl_agent.agent.turns import Turn
+from pearl_agent.assistant import Assistant
+from pearl_agent.errors import InputError
+from pearl_agent.video.times import format_time, parse_time
+
+log = logging.getLogger(__name__)
+
+_STRIDE = 4.0
+"""Seconds of video between two reports of progress."""
+
+
+class Line(NamedTuple):
+    time: float
+    text: str
+
+
+def read_script(path: Path) -> list[Line]:
+    """The lines in time order. Blank lines and those that begin with # are skipped."""
+    try:
+        rows = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save the script as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"The script {path} cannot be read: {error.strerror}.") from None
+    lines = []
+    for number, row in enumerate(map(str.strip, rows), 1):
+        if row and not row.startswith("#"):
+            try:
+                lines.append(_read_line(row))
+            except InputError as error:
+                raise InputError(f"{path}, line {number}: {error}") from None
+    if not lines:
+        raise InputError(f"{path} has no turns. Write lines such as `0:43 This is Mira.`")
+    return sorted(lines, key=lambda line: line.time)
+
+
+def _read_line(row: str) -> Line:
+    typed, *text = row.split(maxsplit=1)
+    time = parse_time(typed[:40])
+    if not text:
+        raise InputError(f"nothing follows the time. Write, for example, `{typed} This is Mira.`")
+    if len(text[0]) > MAX_TURN_LENGTH:
+        raise InputError(f"a turn can have up to {MAX_TURN_LENGTH:,} characters. Shorten it.")
+    return Line(time, text[0])
+
+
+def play(assistant: Assistant, to: float, progress: Callable[[float], None]) -> None:
+    """`advance`, with reports of how far it is."""
+    for time in _strides(assistant, to):
+        progress(time)
+
+
+def _strides(assistant: Assistant, to: float) -> Iterator[float]:
+    while not assistant.ended and assistant.time + _STRIDE < to:
+        assistant.advance(assistant.time + _STRIDE)
+        yield assistant.time
+    assistant.advance(to)
+    yield assistant.time
+
+
+def replay(
+    assistant: Assistant, lines: list[Line], progress: Callable[[float], None]
+) -> Iterator[Turn]:
+    """Each turn at its time, which for a live source counts from now, and any notices between."""
+    origin = 0.0
+    if assistant.source and assistant.source.live:
+        assistant.advance(0)
+        origin = assistant.time
+    for line in lines:
+        for time in _strides(assistant, origin + line.time):
+            progress(time)
+            yield from assistant.notices()
+        if assistant.ended and assistant.shot and line.time > assistant.shot.time + 1:
+            end = format_time(assistant.shot.time)
+            log.warning("The video ends at %s, before %s.", end, format_time(line.time))
+        yield assistant.ask(line.text)

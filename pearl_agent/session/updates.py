@@ -1,0 +1,49 @@
+"""What a session tells the screen or the plain mode, besides the events of a turn."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pearl_agent.agent.turns import Token, ToolResult, Turn
+from pearl_agent.memory.moment import Moment
+from pearl_agent.models.interface import ToolCall
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The assistant has taken up a message."""
+
+    text: str
+    moment: Moment
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A turn has ended, or a watch has raised a notice."""
+
+    turn: Turn
+    moment: Moment
+
+
+@dataclass(frozen=True)
+class Note:
+    """The reply to a command of the chat's own, or a line from the log."""
+
+    text: str
+    kind: Literal["info", "progress", "question", "warning", "error"] = "info"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Terms and what they mean."""
+
+    rows: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """The stored conversation, which replaces all that is shown: at the start and after /forget."""
+
+    turns: tuple[Answered, ...]
+
+
+Update = Asked | ToolCall | ToolResult | Token | Answered | Note | Listing | Recalled
