@@ -17,7 +17,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from pearl_agent.errors import InputError
-from pearl_agent.video.times import parse_time
+from pearl_agent.times import parse_time
 
 LETTERS = "ABCD"
 REAL_TIME = ("Presence", "Behavior", "Appearance", "Location", "Relation", "Action")

@@ -19,8 +19,8 @@ from pearl_agent.eval.planning import outcome_settings
 from pearl_agent.eval.rows import Family
 from pearl_agent.eval.thumbnails import keep_thumbnails
 from pearl_agent.methods import Method, method_named, offline, paper
+from pearl_agent.times import format_time
 from pearl_agent.toolkit import Models
-from pearl_agent.video.times import format_time
 
 LOWEST_SCORE = -1000.0
 """Stands for a probability of zero, whose logarithm JSON cannot hold."""

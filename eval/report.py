@@ -13,7 +13,7 @@ from pearl_agent.eval.log import RunFolder
 from pearl_agent.eval.rows import label
 from pearl_agent.eval.summary import Summary
 from pearl_agent.eval.tables import tables
-from pearl_agent.video.times import format_span, format_time
+from pearl_agent.times import format_span, format_time
 
 
 def write_report(summary: Summary, path: Path) -> None:

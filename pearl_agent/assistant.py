@@ -13,13 +13,13 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 
-from pearl_agent.agent.context import Context, Request
+from pearl_agent.agent.context import Context, Readings, Request
+from pearl_agent.agent.model_calls import warm_up
 from pearl_agent.agent.plugins import extra_tools
 from pearl_agent.agent.stream_graph import StreamContext, build_stream_graph
 from pearl_agent.agent.turn import run_turn
 from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.config import Settings
-from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
 from pearl_agent.ingest.feed import Feed
 from pearl_agent.ingest.observer import Observer
@@ -27,16 +27,17 @@ from pearl_agent.ingest.opening import open_memory, refuse_if_busy
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.recorder import Recorder
 from pearl_agent.ingest.worker import Worker
+from pearl_agent.lookup.timeline import Timeline
 from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Clip, Concept
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
 from pearl_agent.methods import Method, method_named
+from pearl_agent.names import fold
 from pearl_agent.perception.features import resemblance
 from pearl_agent.perception.motion_recorder import MotionRecorder
 from pearl_agent.prompts import Prompts
 from pearl_agent.recognition.looks import Looks
-from pearl_agent.recognition.seen import appearances
 from pearl_agent.recognition.sight import Impressions, Sight
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Box, Evidence, Frame, Image
@@ -90,9 +91,10 @@ class Assistant:
         self._extra_tools = extra_tools(settings.tools, tools)
         self.turn_graph = self._method.graph(self._extra_tools)
         """Uncompiled, like `stream_graph`. Add nodes before the first turn or frame."""
-        grounded = settings.method == "grounded"
+        grounded = self._method.recognises
         self.stream_graph = build_stream_graph(grounded=grounded)
         self._compiled: dict[Method, CompiledStateGraph[Any, Any, Any, Any]] = {}
+        self._readings = Readings()
 
         with ExitStack() as opened:
             self.source = open_source(source) if isinstance(source, str | Path | int) else source
@@ -100,7 +102,7 @@ class Assistant:
                 opened.callback(self.source.close)
             if load != "later":
                 refuse_if_busy(self.source, settings)
-                self.models.load(vlm=load == "all")
+                self._load(answering=load == "all")
             self.memory, self.stream = open_memory(self.source, settings, self.models)
             opened.callback(self.memory.close)
             self._indexing = StreamContext(self.memory, self.models)
@@ -138,7 +140,7 @@ class Assistant:
 
     def load_models(self) -> None:
         """Load them now, and refuse a memory that was made with others."""
-        self.models.load()
+        self._load(answering=True)
         for role, name in self.models.vector_spaces().items():
             self.memory.bind(role, name)
 
@@ -159,7 +161,7 @@ class Assistant:
     @property
     def lag(self) -> float:
         """Seconds of stored video that search cannot find yet."""
-        waiting = self.memory.pending(_LAG_CLIPS, looks=self.settings.method == "grounded")
+        waiting = self.memory.pending(_LAG_CLIPS, looks=self._method.recognises)
         return sum(clip.end - clip.start for clip in waiting)
 
     def advance(self, to: float = math.inf, *, wait: bool = True) -> None:
@@ -240,6 +242,8 @@ class Assistant:
             lambda: sight_with(tuple(moment.view.concepts())),
             self._watches,
             method.find,
+            method.recognises,
+            self._readings,
         )
 
     def visible(self) -> dict[str, Box]:
@@ -257,11 +261,8 @@ class Assistant:
             return {}
         sight = Sight(Looks(moment, self.memory, None), self._impressions)
         start = 0.0 if self.stream.epoch is None else max(0.0, moment.time - 3600)
-        frames = list(sight.past((start, moment.time))) if sight.galleries else []
-        return {
-            name: [each.evidence(moment) for each in appearances(frames, [name])]
-            for name in sight.galleries
-        }
+        past = Timeline.of(sight, sight.past((start, moment.time)) if sight.galleries else ())
+        return {name: [visit.evidence for visit in past.visits(name)] for name in sight.galleries}
 
     def notices(self) -> list[Turn]:
         """What the watches have raised since the last call."""
@@ -274,6 +275,7 @@ class Assistant:
         for each in known:
             self._watches.cancel(each)
         self._impressions = Impressions()
+        self._readings = Readings()
         self._observer.names_changed()
         return forgotten
 
@@ -291,6 +293,11 @@ class Assistant:
     def frame_at(self, time: float) -> Frame:
         """The last frame kept at or before a time."""
         return self.moment(time).now
+
+    def _load(self, *, answering: bool) -> None:
+        self.models.load(vlm=answering)
+        if answering:
+            warm_up(self.models, self._prompts, self._method.users_tools(self._extra_tools))
 
     def _giving_way(self, events: Generator[Event]) -> Generator[Event]:
         with self._feed.worker.giving_way(), closing(events):

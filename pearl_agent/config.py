@@ -46,6 +46,8 @@ class Settings(BaseSettings):
     vlm: str | None = None
     vlm_url: str | None = Field(default=None, repr=False)
     answer_adapter: str | None = None
+    reader: str | None = None
+    reader_url: str | None = Field(default=None, repr=False)
     embedder: str | None = None
     embedder_url: str | None = Field(default=None, repr=False)
     embedder_device: str | None = None

@@ -6,13 +6,11 @@ from functools import partial
 
 from langchain_core.tools import BaseTool
 
-from pearl_agent.agent.composers import compose_offline, compose_paper
+from pearl_agent.agent.compose.grounded import compose_grounded
+from pearl_agent.agent.compose.paper import compose_offline, compose_paper
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.grounded.composer import compose_grounded
-from pearl_agent.agent.grounded.recollection import find
-from pearl_agent.agent.grounded.route import route
-from pearl_agent.agent.planners import FixedPlanner, ModelPlanner, Route
-from pearl_agent.agent.searching import find_by_description
+from pearl_agent.agent.planners import Planner, Route, standalone
+from pearl_agent.agent.route import route
 from pearl_agent.agent.state import Step, by_tool
 from pearl_agent.agent.turn_graph import Composer, TurnGraph, build_turn_graph
 from pearl_agent.config import Settings
@@ -20,17 +18,14 @@ from pearl_agent.models.interface import ToolCall
 from pearl_agent.tools.converse import converse
 from pearl_agent.tools.correct_concept import correct_concept
 from pearl_agent.tools.export_clip import export_clip
-from pearl_agent.tools.look_now import look_now
-from pearl_agent.tools.match_move import match_move
+from pearl_agent.tools.lookups import find, look, match_move, search_moments, sightings
 from pearl_agent.tools.recap import recap
 from pearl_agent.tools.register_concept import register_concept
 from pearl_agent.tools.register_subject import register_subject
 from pearl_agent.tools.rename_concept import rename_concept
 from pearl_agent.tools.retrieve_concepts import retrieve_concepts
 from pearl_agent.tools.rewrite_query import rewrite_query
-from pearl_agent.tools.search_moments import search_moments
-from pearl_agent.tools.search_stream import search_stream
-from pearl_agent.tools.sightings import sightings
+from pearl_agent.tools.search_stream import find_by_description, search_stream
 from pearl_agent.tools.watch import unwatch, watch, watches
 from pearl_agent.types import Evidence
 
@@ -46,13 +41,19 @@ class Method:
     find: Callable[[Context, str], list[Evidence]] = find_by_description
     settings: Mapping[str, object] = field(default_factory=dict)
     """Settings that it fixes for its turns."""
+    recognises: bool = False
+    """Whether it finds the subjects and the motion of each frame, and matches them with names."""
 
     def all_tools(self, extra: Sequence[BaseTool]) -> list[BaseTool]:
         return list({tool.name: tool for tool in (*self.tools, *EXTRAS, *extra)}.values())
 
+    def users_tools(self, extra: Sequence[BaseTool]) -> list[BaseTool]:
+        """Those that do not merely replace one of ours."""
+        return self.all_tools(extra)[len(self.tools) + len(EXTRAS) :]
+
     def graph(self, extra: Sequence[BaseTool] = ()) -> TurnGraph:
         tools = self.all_tools(extra)
-        planner = ModelPlanner(tools, fallback=FixedPlanner(tools, self.route))
+        planner = Planner(tools, self.route, self.users_tools(extra))
         return build_turn_graph(tools, planner, self.compose)
 
 
@@ -87,9 +88,9 @@ def offline(frames: int = 64) -> Method:
 def grounded() -> Method:
     """Ours: identity and motion are matched outside the model, which is asked only what it sees."""
     naming = (register_subject, retrieve_concepts, correct_concept)
-    asking = (look_now, sightings, search_moments, match_move)
+    asking = (look, sightings, search_moments, match_move)
     tools = (*naming, *asking, converse, watch, watches, unwatch)
-    return Method(tools, route, compose_grounded, find, {"method": "grounded"})
+    return Method(tools, route, compose_grounded, find, {"method": "grounded"}, recognises=True)
 
 
 def method_named(name: str, settings: Settings) -> Method:
@@ -103,6 +104,7 @@ def _in_sequence(
 ) -> list[ToolCall]:
     """Each tool in turn, on the question or, once there is one, its rewrite."""
     done = by_tool(steps)
+    question = question if context.request.orders else standalone(context, question)
     if any(step.finding.ends_as for step in steps):
         return []
     query = done["Rewrite_Query"].text if "Rewrite_Query" in done else question

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 from pearl_agent.config import Settings
-from pearl_agent.english.words import load_dictionary
-from pearl_agent.models.interface import Embedder, VisionLanguageModel
-from pearl_agent.models.loading import load_embedder, load_vlm
+from pearl_agent.models.interface import Embedder, ToolCaller, VisionLanguageModel
+from pearl_agent.models.loading import load_embedder, load_reader, load_vlm
 from pearl_agent.models.profiles import Profile, choose_profile
 from pearl_agent.perception.perceiver import Perceiver, load_perceiver
 
@@ -52,6 +51,12 @@ class Models:
         return self._once("vlm", self._load_vlm)
 
     @property
+    def reader(self) -> ToolCaller | None:
+        """The text model that reads what the grammar cannot, if one is named."""
+        is_named = self._settings.reader or self._settings.reader_url
+        return self._once("reader", self._load_reader) if is_named else None
+
+    @property
     def embedder(self) -> Embedder:
         return self._once("embedder", self._load_embedder)
 
@@ -64,11 +69,10 @@ class Models:
     def load(self, *, vlm: bool = True) -> None:
         """Load now, so that a failure comes before any work. Indexing needs no `vlm`."""
         # The largest goes first, since loading it briefly takes twice its size.
-        needed = {"vlm": vlm, "embedder": True, "perceiver": self._settings.method == "grounded"}
+        needed = {"reader": vlm, "vlm": vlm, "embedder": True}
+        needed |= {"perceiver": self._settings.method == "grounded"}
         for role in filter(needed.get, needed):
             getattr(self, role)
-        if vlm:
-            load_dictionary()
 
     def vector_spaces(self) -> dict[Literal["embedder", "perceiver"], str]:
         """The names of the loaded models whose vectors a memory stores."""
@@ -98,6 +102,11 @@ class Models:
             adapter=settings.answer_adapter,
             trust_remote_code=settings.trust_remote_code,
         )
+
+    def _load_reader(self) -> ToolCaller:
+        name, url, device = self._settings.reader, self._settings.reader_url, self.profile.device
+        self._announce(name, "a server" if url else device)
+        return load_reader(name, device=device, url=url)
 
     def _load_embedder(self) -> Embedder:
         settings, profile = self._settings, self.profile

@@ -41,6 +41,12 @@ def fake_models(monkeypatch):
     monkeypatch.setattr(toolkit, "choose_profile", lambda *_: profile)
     monkeypatch.setattr(toolkit, "load_vlm", lambda *_, **__: fakes.vlm)
     monkeypatch.setattr(toolkit, "load_embedder", lambda *_, **__: fakes.embedder)
+    load_reader = toolkit.load_reader
+    monkeypatch.setattr(
+        toolkit,
+        "load_reader",
+        lambda *a, **k: getattr(fakes, "reader", None) or load_reader(*a, **k),
+    )
     monkeypatch.setattr(toolkit, "load_perceiver", lambda *_: fakes.perceiver)
     return fakes
 

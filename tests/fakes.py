@@ -55,6 +55,8 @@ def transcript(messages):
 class ScriptedModel:
     """Says the colour of the last picture, unless `reply`, `scores` or `calls` say otherwise.
 
+    It agrees with any claim about a picture that names no other colour.
+
     `reply(prompt)` and `scores(prompt, replies)` take the transcript; `calls` lists the tool calls
     of each planning step. Every prompt is kept in `prompts`.
     """
@@ -68,6 +70,9 @@ class ScriptedModel:
         self.prompts.append(prompt := transcript(messages))
         images = list(images_in(messages))
         text = self.reply(prompt) if self.reply else None
+        if text is None and prompt.endswith("Answer yes or no."):
+            claim = prompt.rpartition("show")[2]
+            text = "No" if {c for c in COLOURS if c in claim} - {colour_of(images[-1])} else "Yes"
         if text is None:
             seen = f"{colour_of(images[-1])} thing." if images else "nothing."
             text = seen if messages[-1].role == "assistant" else f"A {seen}"

@@ -3,11 +3,14 @@
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
+from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
-from pearl_agent.english.names import names_in
+from pearl_agent.english.mentions import names_in
+from pearl_agent.english.paraphrase import joined
 from pearl_agent.english.remarks import read_remark
-from pearl_agent.english.statements import joined
+from pearl_agent.english.spelling import is_foreign
+from pearl_agent.english.wording import offering
 
 _HELP = (
     'Name someone with "This is Mira", or a movement with "Call this move Windmill". '
@@ -16,14 +19,16 @@ _HELP = (
 
 
 @tool("Converse", parse_docstring=True, response_format="content_and_artifact")
-def converse(runtime: ToolRuntime[Context], message: str) -> tuple[str, Finding]:
+def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Finding]:
     """Reply to a greeting or thanks, or say what the assistant can do and which names it knows.
+
+    Use it also for a message that no other tool can answer.
 
     Args:
         message: Such as "Thanks", "Who do you know?" or "Tell me about Mira".
     """
     context = runtime.context
-    known = context.names()
+    known, message = context.names(), message or context.request.text
     match read_remark(message, known):
         case "about":
             return _about(context, names_in(message, known)[0])
@@ -32,7 +37,13 @@ def converse(runtime: ToolRuntime[Context], message: str) -> tuple[str, Finding]
             name = names_in(message, known)[0]
             text = f"To erase {name} for good, use /forget in the chat, or pearl memory forget."
         case "names":
-            text = f"I know {joined(known)}." if known else f"I know no names yet. {_HELP}"
+            text = (
+                f"I know {len(known)} names: {joined(known)}."
+                if known[1:]
+                else f"I know {joined(known)}."
+                if known
+                else f"I know no names yet. {_HELP}"
+            )
         case "time":
             text = f"We are at {context.moment.when(context.time)}."
         case "greeting":
@@ -41,9 +52,21 @@ def converse(runtime: ToolRuntime[Context], message: str) -> tuple[str, Finding]
             text = "You're welcome."
         case "assent":
             text = "All right."
-        case _:
+        case "help":
             text = _HELP
+        case _:
+            return not_understood(context, message)
     return text, Finding(ends_as="answer")
+
+
+def not_understood(context: Context, message: str) -> tuple[str, Finding]:
+    offer = offering(reading.nearest_question(context, message), context.moment)
+    cause = (
+        "I read English only."
+        if is_foreign(message, context.names())
+        else "I did not understand that."
+    )
+    return f"{cause} {offer}", Finding(ends_as="declined")
 
 
 def _about(context: Context, name: str) -> tuple[str, Finding]:

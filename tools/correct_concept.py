@@ -4,7 +4,7 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.grounded.naming import subject_meant
+from pearl_agent.agent.naming import subject_meant
 from pearl_agent.agent.state import Finding
 from pearl_agent.english.places import place_of
 from pearl_agent.errors import InputError

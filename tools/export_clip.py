@@ -12,11 +12,11 @@ from langgraph.prebuilt import ToolRuntime
 from pearl_agent.agent.context import Context
 from pearl_agent.english.periods import find_period
 from pearl_agent.errors import InputError, PearlError
+from pearl_agent.times import format_time
 from pearl_agent.types import Evidence, Frame
 from pearl_agent.video.opening import open_source
 from pearl_agent.video.pixels import MAX_FRAME_SIDE
 from pearl_agent.video.source import Source
-from pearl_agent.video.times import format_time
 from pearl_agent.video.writing import write_mp4
 
 _LEAD_IN = re.compile(

@@ -6,7 +6,7 @@ from itertools import pairwise
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
-from pearl_agent.agent.budget import spread
+from pearl_agent.agent.compose.budget import spread
 from pearl_agent.agent.context import Context
 from pearl_agent.memory.moment import Still
 from pearl_agent.models.change import changed_share

@@ -9,7 +9,7 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.defining import footage_to_define, remember
 from pearl_agent.agent.descriptions import describe_action, describe_entity
 from pearl_agent.agent.state import Finding
-from pearl_agent.english.names import checked_name
+from pearl_agent.names import checked_name
 
 
 @tool("Register_Concept", parse_docstring=True, response_format="content_and_artifact")
@@ -31,7 +31,7 @@ def register_concept(
         photo: A picture file that the user named, to use instead of the present frame.
     """
     context, name = runtime.context, checked_name(name)
-    shown = footage_to_define(context, name, kind, period, photo)
+    shown = footage_to_define(runtime, name, kind, period, photo)
     frames = [still.frame() for still in shown.stills]
     if shown.kind == "action":
         description = describe_action(context, name, frames)

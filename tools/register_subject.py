@@ -9,12 +9,11 @@ from langgraph.prebuilt import ToolRuntime
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.defining import Shown, footage_to_define, remember
 from pearl_agent.agent.descriptions import describe_action, describe_crop
-from pearl_agent.agent.grounded.naming import is_correcting, subject_meant, taken_for, which_one
+from pearl_agent.agent.naming import is_correcting, subject_meant, taken_for, which_one
 from pearl_agent.agent.state import Finding
-from pearl_agent.english.names import checked_name
 from pearl_agent.english.places import place_of
-from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
+from pearl_agent.names import checked_name, fold
 from pearl_agent.perception.perceiver import SAME_BOX
 from pearl_agent.recognition.moves import nearest, performer
 from pearl_agent.recognition.moves_matching import place_of_movement
@@ -40,7 +39,7 @@ def register_subject(
     photo: str = "",
 ) -> tuple[str, Finding]:
     context, name = runtime.context, checked_name(name)
-    shown = footage_to_define(context, name, kind, period, photo)
+    shown = footage_to_define(runtime, name, kind, period, photo)
     if shown.kind == "action":
         return _register_move(context, name, shown)
     asked = context.asked_back

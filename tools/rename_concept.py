@@ -4,10 +4,9 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.state import Finding
-from pearl_agent.english.names import checked_name
-from pearl_agent.english.words import fold
+from pearl_agent.agent.state import Finding, is_by_a_model
 from pearl_agent.errors import InputError
+from pearl_agent.names import checked_name, fold
 
 
 @tool("Rename_Concept", parse_docstring=True, response_format="content_and_artifact")
@@ -20,10 +19,11 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
     """
     context = runtime.context
     old, new = context.concept(old).name, checked_name(new)
-    # A merge cannot be undone, so a model must not be talked into one by text in the video.
-    if not all(fold(name) in fold(context.request.text) for name in (old, new)):
-        raise InputError("Both names must come from you. Try /rename OLD to NEW.")
     is_merge = fold(new) != fold(old) and fold(new) in map(fold, context.names())
+    # A merge cannot be undone, so no model makes one; nor may it make up either name of a renaming.
+    is_typed = all(fold(name) in fold(context.request.text) for name in (old, new))
+    if is_by_a_model(runtime.state) and (is_merge or not is_typed):
+        raise InputError("Both names must come from you. Try /rename OLD to NEW.")
     context.memory.rename(context.view.stream, context.time, old, new)
     new = context.concept(new).name
     context.watches.rename(old, new)

@@ -8,7 +8,7 @@ from langgraph.prebuilt import ToolRuntime
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
 from pearl_agent.english import words
-from pearl_agent.english.names import names_in, replace_names, unmarked
+from pearl_agent.english.mentions import names_in, replace_names, unmarked
 
 
 @tool("Rewrite_Query", parse_docstring=True, response_format="content_and_artifact")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from pearl_agent.agent.composers import paper_prompt, question_prompt
+from pearl_agent.agent.compose.paper import paper_prompt, question_prompt
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Reply, Step
 from pearl_agent.eval.speed import indexing, turns

@@ -10,11 +10,11 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from pearl_agent.english import words
 from pearl_agent.english.corrections import read_rename
-from pearl_agent.english.names import MARKED, names_in
+from pearl_agent.english.mentions import MARKED, names_in
 from pearl_agent.english.periods import find_period
-from pearl_agent.english.words import fold, tidy
 from pearl_agent.errors import InputError
 from pearl_agent.models.interface import ToolCall
+from pearl_agent.names import fold, tidy
 
 _PHOTO = re.compile(
     r"""(.+?) ("[^"]+"|'[^']+'|(?:\S|(?<=\\) )+)(?<=[\w"'])$""",

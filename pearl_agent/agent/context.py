@@ -5,17 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from cachetools import FIFOCache
+
 from pearl_agent.config import Settings
-from pearl_agent.english.names import names_in
+from pearl_agent.english.mentions import names_in
 from pearl_agent.english.periods import Period
-from pearl_agent.english.words import fold
+from pearl_agent.english.statements import stand_in
 from pearl_agent.errors import InputError
+from pearl_agent.lookup.sources import Sources
+from pearl_agent.lookup.timeline import Timeline
 from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Concept, Exchange, Memory, MemoryView
 from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import Message, Part
+from pearl_agent.names import fold
 from pearl_agent.prompts import Prompts
-from pearl_agent.recognition.seen import appearances
+from pearl_agent.query import Query
 from pearl_agent.recognition.sight import Sight
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Box, Evidence, Frame, Vector
@@ -48,6 +53,19 @@ class Request:
         return sorted({option for order in self.orders for option in order})
 
 
+class Readings:
+    """How the latest messages were read, for follow-ups to edit."""
+
+    def __init__(self) -> None:
+        self._queries: FIFOCache[tuple[str, float, str], tuple[Query, ...]] = FIFOCache(64)
+
+    def keep(self, exchange: Exchange, queries: tuple[Query, ...]) -> None:
+        self._queries[exchange.stream, exchange.time, exchange.input] = queries
+
+    def of(self, exchange: Exchange) -> Sequence[Query] | None:
+        return self._queries.get((exchange.stream, exchange.time, exchange.input))
+
+
 @dataclass(frozen=True)
 class Context:
     """Handed to a tool as `runtime.context`. It shows nothing later than `time`."""
@@ -62,6 +80,9 @@ class Context:
     look: Callable[[], Sight]
     watches: Watches
     finder: "Callable[[Context, str], list[Evidence]]"
+    recognises: bool
+    """Whether the method matches subjects with names, as the paper's does not."""
+    readings: Readings
 
     @property
     def view(self) -> MemoryView:
@@ -96,6 +117,18 @@ class Context:
         """Who is seen when. It is made anew once a tool has changed the concepts."""
         return self.look()
 
+    @property
+    def sources(self) -> Sources:
+        top_k, box = self.settings.top_k, self.request.box
+        return Sources(
+            self.sight, self.models, self.prompts, top_k, box, self.check_cancelled, stand_in
+        )
+
+    def just_named(self) -> tuple[str, ...]:
+        """Those that this very message has named."""
+        here, said = (self.view.stream.name, self.time), self.concepts_in(self.request.text)
+        return tuple(c.name for c in said if (c.views[-1].stream, c.views[-1].time) == here)
+
     def names(self) -> list[str]:
         return [concept.name for concept in self.view.concepts()]
 
@@ -128,24 +161,21 @@ class Context:
 
     def visible(self) -> dict[str, Box]:
         """Who is recognised in the present frame. The paper's method recognises nobody."""
-        return self.sight.now.visible if self.settings.method == "grounded" else {}
+        return self.sight.now.visible if self.recognises else {}
 
     def sightings(self, name: str) -> list[Evidence]:
         """Each appearance of someone or something so far, in time order."""
-        names = [self.concept(name).name]
-        if self.settings.method != "grounded":
+        name = self.concept(name).name
+        if not self.recognises:
             return []
-        return [each.evidence(self.moment) for each in appearances(self.sight.past(), names)]
+        return [visit.evidence for visit in Timeline.of(self.sight, self.sight.past()).visits(name)]
 
     def find(self, text: str) -> list[Evidence]:
         """The clips that best fit words such as "Mira falling over", best first."""
         return self.finder(self, text)
 
     def embed(self, text: str) -> Vector:
-        """A vector that can be compared with those in memory."""
-        embedder = self.models.embedder
-        self.memory.bind("embedder", embedder.info.name)
-        return embedder.embed_text(text)
+        return self.sources.embed(text)
 
     def ask(self, *parts: Part, max_tokens: int = 64) -> str:
         """The vision-language model's reply to text and pictures."""

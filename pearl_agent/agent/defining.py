@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pearl_agent.agent.budget import spread
+from langgraph.prebuilt import ToolRuntime
+
+from pearl_agent.agent.compose.budget import spread
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.state import Finding
+from pearl_agent.agent.state import Finding, is_by_a_model
 from pearl_agent.english.definitions import defining_sentence
-from pearl_agent.english.words import fold
 from pearl_agent.errors import InputError
 from pearl_agent.memory.moment import STORED_SIDE, Still
+from pearl_agent.names import fold
 from pearl_agent.types import Box, Evidence, Subject
 from pearl_agent.video.pictures import encode_jpeg, read_photo, shrink
 
@@ -26,10 +28,16 @@ class Shown:
 
 
 def footage_to_define(
-    context: Context, name: str, kind: Literal["entity", "action"], period: str, photo: str
+    runtime: ToolRuntime[Context],
+    name: str,
+    kind: Literal["entity", "action"],
+    period: str,
+    photo: str,
 ) -> Shown:
     """The present frame or a photo for an entity; the stated span or current clip for an action."""
-    moment = context.moment
+    context, moment = runtime.context, runtime.context.moment
+    if photo and is_by_a_model(runtime.state):
+        raise InputError("A photo must be named by you. Try /define NAME photo.jpg.")
     span = context.request.span or (context.span(period) if period else None)
     known = next((c for c in context.view.concepts() if fold(c.name) == fold(name)), None)
     # "This is Windmill" shows a known movement again.
@@ -38,9 +46,6 @@ def footage_to_define(
         what = "a movement" if known.kind == "action" else "someone or something"
         raise InputError(f"{known.name} is already the name of {what}. Choose another name.")
     if photo and not is_action:
-        # Only the user opens files: a model could be talked into it by text in the video.
-        if Path(photo).name.split(" ")[-1] not in context.request.text:
-            raise InputError("A photo must be named by you. Try /define NAME photo.jpg.")
         image = shrink(read_photo(Path(photo).expanduser()), STORED_SIDE)
         return Shown("entity", [Still(context.time, encode_jpeg(image))], None)
     if not is_action:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from pearl_agent.agent.budget import spread
+from pearl_agent.agent.compose.budget import spread
 from pearl_agent.agent.context import Context
 from pearl_agent.english import words
 from pearl_agent.english.definitions import defining_sentence
-from pearl_agent.english.names import names_in, replace_names
+from pearl_agent.english.mentions import names_in, replace_names
 from pearl_agent.models.interface import Footage, Message, Part, Picture
 from pearl_agent.types import Frame, Image
 

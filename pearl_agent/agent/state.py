@@ -3,13 +3,14 @@
 import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, NotRequired, TypedDict
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.graph.message import add_messages
 
 from pearl_agent.agent.turns import Kind, Pass
 from pearl_agent.models.interface import ToolCall
+from pearl_agent.result import Result
 from pearl_agent.types import Evidence
 
 
@@ -27,8 +28,8 @@ class Finding:
     """Whether the model that composes the answer is told the tool's text."""
     searched: bool = False
     """Whether it rests on the whole past, so that the answer must own up to any part not seen."""
-    detail: object = None
-    """For a composer that knows the tool."""
+    result: Result | None = None
+    """What a lookup found. The tool's text words it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class TurnState(TypedDict):
     messages: Annotated[list[AnyMessage], add_messages]
     """The user's message, then tool calls and their results."""
     timings: Annotated[list[tuple[str, float]], operator.add]
+    queued: NotRequired[list[tuple[ToolCall, str]]]
+    """Calls that are planned and not yet made, each with who planned it."""
     reply: NotRequired[Reply]
 
 
@@ -70,6 +73,12 @@ def steps_of(state: TurnState) -> list[Step]:
         for message in state["messages"]
         if isinstance(message, ToolMessage)
     ]
+
+
+def is_by_a_model(state: Mapping[str, Any]) -> bool:
+    """Whether the running call was chosen by a model, which text in the video can talk into one."""
+    planned = [message for message in state["messages"] if isinstance(message, AIMessage)]
+    return planned[-1].name != "fixed"
 
 
 def by_tool(steps: Iterable[Step]) -> Mapping[str, Step]:

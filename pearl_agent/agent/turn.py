@@ -10,11 +10,13 @@ from langchain_core.messages import HumanMessage
 from langgraph.graph.state import CompiledStateGraph
 
 from pearl_agent.agent.context import Cancelled, Context
-from pearl_agent.agent.searching import not_yet_covered
 from pearl_agent.agent.state import Reply, TurnState, concepts_of, steps_of
 from pearl_agent.agent.turns import Event, Turn
+from pearl_agent.english.paraphrase import paraphrase
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.memory import Exchange
+from pearl_agent.recognition.looks import ON_DEMAND
+from pearl_agent.times import gaps_between
 
 MAX_TURN_LENGTH = 4000
 _MAX_GRAPH_STEPS = 200
@@ -65,7 +67,8 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
         timings[stage] += spent
     looks = [step.finding.visible for step in steps if step.finding.visible is not None]
     searched = not reply.passes and any(step.finding.searched for step in steps)
-    caveat = not_yet_covered(context) if searched and reply.kind == "answer" else ""
+    caveat = _not_yet_covered(context) if searched and reply.kind == "answer" else ""
+    queries = tuple(step.finding.result.query for step in steps if step.finding.result)
     return Turn(
         time=context.time,
         input=context.request.text,
@@ -78,15 +81,33 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
         passes=reply.passes,
         seconds=seconds,
         timings=dict(timings),
+        queries=queries,
+        reading=" ".join(paraphrase(query, context.moment.when) for query in queries),
     )
+
+
+def _not_yet_covered(context: Context) -> str:
+    """A sentence on what lies before now but could not be searched, if anything does."""
+    view, moment = context.view, context.moment
+    waiting = (view.unperceived if context.recognises else view.pending)(1000)
+    spans = [
+        (clip.start, clip.end) for clip in waiting[ON_DEMAND:] if clip.stream == view.stream.name
+    ]
+    if view.stream.epoch is None:
+        covered = [span for span in context.memory.covered(view.stream) if span[0] < view.time]
+        spans += gaps_between([*covered, (moment.current[0].time, view.time)])
+    if not spans:
+        return ""
+    missing = moment.when(min(start for start, _ in spans), max(end for _, end in spans))
+    return f"(Not all of {missing} is indexed yet.)"
 
 
 def _record(context: Context, turn: Turn) -> Turn:
     if context.request.history and context.memory.writable and turn.kind != "error":
         stream = context.view.stream.name
-        context.memory.record(
-            Exchange(
-                stream, turn.time, turn.input, turn.answer, turn.kind, turn.concepts, turn.evidence
-            )
+        exchange = Exchange(
+            stream, turn.time, turn.input, turn.answer, turn.kind, turn.concepts, turn.evidence
         )
+        context.readings.keep(exchange, turn.queries)
+        context.memory.record(exchange)
     return turn

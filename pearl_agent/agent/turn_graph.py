@@ -24,16 +24,24 @@ def build_turn_graph(tools: Sequence[BaseTool], planner: Planner, composer: Comp
     def plan(state: TurnState, runtime: Runtime[Context]) -> dict[str, object]:
         began = time.perf_counter()
         runtime.context.check_cancelled()
-        calls, by = planner(runtime.context, state)
-        step = len(state["messages"])
+        # One call at a time, so that a second name knows which subject the first one took.
+        queued, steps = state.get("queued", []), steps_of(state)
+        if not queued or steps[-1].finding.ends_as in {"error", "question"} or _is_refused(steps):
+            calls, by = planner(runtime.context, state)
+            queued = [(call, by) for call in calls]
+        number = len(state["messages"])
         requests = [
-            {"name": call.name, "args": dict(call.arguments), "id": f"call-{step}-{index}"}
-            for index, call in enumerate(calls)
+            AIMessage(
+                "",
+                name=by,
+                tool_calls=[
+                    {"name": call.name, "args": dict(call.arguments), "id": f"call-{number}"}
+                ],
+            )
+            for call, by in queued[:1]
         ]
-        return {
-            "messages": [AIMessage("", name=by, tool_calls=requests)] if calls else [],
-            "timings": [("plan", time.perf_counter() - began)],
-        }
+        timings = [("plan", time.perf_counter() - began)]
+        return {"messages": requests, "queued": queued[1:], "timings": timings}
 
     def compose(state: TurnState, runtime: Runtime[Context]) -> dict[str, object]:
         began = time.perf_counter()
@@ -57,6 +65,11 @@ def build_turn_graph(tools: Sequence[BaseTool], planner: Planner, composer: Comp
     graph.add_edge("planned", "compose")
     graph.add_edge("compose", END)
     return graph
+
+
+def _is_refused(steps: list[Step]) -> bool:
+    """Whether a name was unknown, so that there is nothing to look up."""
+    return steps[-1].call.name == "Retrieve_Concepts" and bool(steps[-1].finding.ends_as)
 
 
 def _verbatim(steps: list[Step]) -> Reply | None:

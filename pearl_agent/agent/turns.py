@@ -5,10 +5,14 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from pearl_agent.models.interface import ToolCall
+from pearl_agent.query import Query
 from pearl_agent.types import Evidence
 
-Kind = Literal["definition", "answer", "question", "correction", "watch", "notice", "error"]
-"""`question` is the assistant asking back, when it cannot tell which subject is meant."""
+Kind = Literal[
+    "definition", "answer", "question", "correction", "watch", "notice", "declined", "error"
+]
+"""`question` is the assistant asking back, when it cannot tell which subject is meant.
+`declined` is a message that was not understood, or that the footage cannot answer."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,14 @@ class Turn:
     seconds: float = 0.0
     timings: Mapping[str, float] = field(default_factory=dict)
     """Seconds spent in each tool, and in `plan` and `compose`."""
+    queries: tuple[Query, ...] = ()
+    """The message as it was understood: one for each of its questions."""
+    reading: str = ""
+    """The same in plain words."""
+
+    @property
+    def query(self) -> Query | None:
+        return self.queries[0] if self.queries else None
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -56,6 +68,7 @@ class Turn:
             "tools": list(self.tools),
             "evidence": [asdict(evidence) for evidence in self.evidence],
             **({} if self.visible is None else {"visible": list(self.visible)}),
+            "query": self.query and self.query.to_json(),
             "seconds": round(self.seconds, 3),
         }
 

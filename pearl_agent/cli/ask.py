@@ -5,7 +5,7 @@ import argparse
 from pearl_agent.cli import options
 from pearl_agent.cli.output import print_turn
 from pearl_agent.errors import InputError
-from pearl_agent.video.times import parse_time
+from pearl_agent.times import parse_time
 
 
 def add_parser(commands: options.Commands) -> None:

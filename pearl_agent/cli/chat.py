@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 from pearl_agent.cli import options
 from pearl_agent.cli.output import err, out, say
 from pearl_agent.errors import InputError, PearlError
-from pearl_agent.video.times import parse_time
+from pearl_agent.times import parse_time
 
 if TYPE_CHECKING:
     from pearl_agent.session.session import Session

@@ -72,6 +72,8 @@ def _examine(settings: "Settings") -> Iterator[tuple[str, "Finding"]]:
         yield "context", _attempt(partial(probes.probe_context, models.vlm))
         yield "tools", _attempt(partial(probes.probe_tools, models.vlm))
         yield "scores", _attempt(partial(probes.probe_scores, models.vlm))
+    if settings.reader or settings.reader_url:
+        yield "reader", _attempt(lambda: probes.probe_tools(models.reader or models.vlm))
 
 
 def _attempt(check: Callable[[], "Finding"]) -> "Finding":

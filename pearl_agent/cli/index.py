@@ -7,7 +7,7 @@ import time
 from pearl_agent.cli import options
 from pearl_agent.cli.output import out, print_json, progress
 from pearl_agent.session.text import plain
-from pearl_agent.video.times import format_time
+from pearl_agent.times import format_time
 
 
 def add_parser(commands: options.Commands) -> None:

@@ -17,7 +17,7 @@ from pearl_agent.cli import options
 from pearl_agent.cli.output import err, out, print_json, progress, say
 from pearl_agent.errors import InputError
 from pearl_agent.session.text import plain
-from pearl_agent.video.times import format_span, format_time, parse_time
+from pearl_agent.times import format_span, format_time, parse_time
 
 if TYPE_CHECKING:
     from pearl_agent.memory import ConceptView, Memory

@@ -45,6 +45,12 @@ def add_models(parser: argparse.ArgumentParser) -> None:
     add("--vlm", metavar="NAME_OR_PATH", help="the vision-language model")
     add("--vlm-url", metavar="URL", help="an OpenAI-compatible server that runs it")
     add("--answer-adapter", metavar="NAME_OR_PATH", help="a LoRA for the final answer alone")
+    add(
+        "--reader",
+        metavar="NAME_OR_PATH",
+        help="a text model for messages that the grammar cannot read",
+    )
+    add("--reader-url", metavar="URL", help="an OpenAI-compatible server that runs it")
     add("--embedder", metavar="NAME_OR_PATH", help="the model that embeds clips and queries")
     add("--embedder-url", metavar="URL", help="an OpenAI-compatible server that runs it")
     add("--embedder-device", metavar="DEVICE", help="a device of its own for the embedder")

@@ -25,6 +25,9 @@ SCRIPT = [
     Line(14, "What is Eileen wearing?"),
     Line(18, "What colour were Chelsea's eyes?"),
     Line(19, "When did you last see Chelsea?"),
+    Line(19, "how many times was eileen here, and for how long"),
+    Line(19, "And Chelsea?"),
+    Line(19, "Is Eileen happier than Chelsea?"),
 ]
 
 _SIZE, _FPS, _SCENE_SECONDS = (640, 480), 15, 4

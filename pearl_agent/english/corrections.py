@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from pearl_agent.english.names import MARKED, mentions
-from pearl_agent.english.words import tidy
+from pearl_agent.english.mentions import MARKED, mentions
+from pearl_agent.names import tidy
 
 _NO = r"(?:(?:no|nope|wrong|actually|sorry|oh|wait|please)\b[\s,.!]*)*"
 _IS_NOT = re.compile(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from pearl_agent.english import words
-from pearl_agent.english.names import MARKED
+from pearl_agent.english.mentions import MARKED
 from pearl_agent.english.naming import split_name
 from pearl_agent.english.periods import Period, find_period
-from pearl_agent.english.words import fold, tidy
+from pearl_agent.names import fold, tidy
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;。])(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b[A-Z]\.)\s+")
 _OPENING = re.compile(

@@ -4,7 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from pearl_agent.english import words
-from pearl_agent.english.words import fold, inflections, is_ordinary, lemmas
+from pearl_agent.english.words import inflections, is_ordinary, lemmas
+from pearl_agent.names import fold
 
 Frame = Literal["named", "called", "pointed", "stated"]
 """What came before the phrase: "is named", "call", "this is", or any other "is"."""

@@ -4,28 +4,43 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from pearl_agent.english.words import NUMBERS, tidy
+from pearl_agent.english.words import NUMBERS
 from pearl_agent.errors import InputError
-from pearl_agent.video.times import parse_time
+from pearl_agent.names import tidy
+from pearl_agent.times import parse_time
 
 _DAY = 86400
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": _DAY}
-_COUNT = rf"\d+(?:\.\d+)?|(?:{'|'.join(sorted(NUMBERS, key=len, reverse=True))})\b|half an?"
+_AMOUNTS: dict[str, float] = {
+    **NUMBERS,
+    "a": 1,
+    "an": 1,
+    "a couple of": 2,
+    "couple of": 2,
+    "few": 3,
+    "a few": 3,
+}
+_AMOUNTS |= dict.fromkeys(["half", "half a", "half an"], 0.5)
+_COUNT = rf"\d+(?:\.\d+)?|(?:{'|'.join(sorted(_AMOUNTS, key=len, reverse=True))})\b"
 _UNIT = r"(?:s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?)\b"
 _LENGTH = rf"(?:(?P<count>{_COUNT}) ?)?(?P<unit>{_UNIT})"
 _NUMBER = r"\d{1,6}(?::[0-5]\d){0,2}(?:\.\d+)?"
 _SUFFIX = rf"(?: ?(?:[ap]\.?m\b\.?|{_UNIT}))"
-_TIME = rf"(?:{_NUMBER}{_SUFFIX}|\d{{1,6}}(?::[0-5]\d){{1,2}}(?:\.\d+)?|noon|midnight)"
+_STAMP = r"\d{1,6}(?::[0-5]\d){1,2}(?:\.\d+)?"
+_MARK = rf"the (?:(?:{_COUNT})[ -]{{,3}}{_UNIT}|{_STAMP}) mark"
+_TIME = rf"(?:{_NUMBER}{_SUFFIX}|{_STAMP}|{_MARK}|noon|midnight)"
 _LEAD = r"\b(?:(?:in|over|during|within|from|for|of) )?"
 _PATTERNS = {
-    "last": rf"{_LEAD}(?:the |these |those )?(?:last|past|previous) {_LENGTH}",
-    "first": rf"{_LEAD}the first {_LENGTH}(?! time)",
+    "last": rf"{_LEAD}(?:the |these |those )?(?:last|past|previous|final) {_LENGTH}(?! time)",
+    "first": rf"{_LEAD}(?:the |that |those |(?<=in ))(?:first|opening) {_LENGTH}(?! time)",
     "ago": rf"\b(?:about |around )?{_LENGTH} ago",
-    "between": rf"\b(?:between|from) (?P<start>{_TIME}|{_NUMBER}) ?(?:and|to|until|-) ?"
-    rf"(?P<end>{_TIME})",
-    "since": rf"\b(?:since|after) (?P<start>{_TIME})",
-    "until": rf"\b(?:before|until) (?P<end>{_TIME})",
-    "at": rf"\b(?:at|around) (?:about |around )?(?P<start>{_TIME})",
+    "between": rf"\b(?:between |from |(?={_STAMP}))(?P<start>{_TIME}|{_NUMBER}) ?"
+    rf"(?:and|to|until|through|[-–]) ?(?P<end>{_TIME})",
+    "since": rf"\b(?:since|after|from(?= {_TIME} (?:on|to now|until now))) (?P<start>{_TIME})"
+    r"(?: (?:on(?:wards?|(?= ?[.,?]|$))|(?:to|until) now)\b)?",
+    "until": rf"\b(?:before|(?:up )?until|up to|by|prior to) (?P<end>{_TIME})",
+    "at": rf"\b(?:at|around|as of) (?:about |around |exactly )?(?P<start>{_TIME})",
+    "today": r"\btoday\b",
 }
 
 
@@ -39,6 +54,11 @@ class Period:
 
         `epoch` is the Unix time of second 0 of a live stream, whose times are the clock's.
         """
+        start, end = self.bounds(now, epoch)
+        return min(start, now), min(end + (start == end), now)
+
+    def bounds(self, now: float, epoch: float | None) -> tuple[float, float]:
+        """The same as it was said, even if that is yet to come. An instant begins where it ends."""
         kind, match = _search(self.text) or ("", None)
         if not match:
             raise InputError(
@@ -53,11 +73,13 @@ class Period:
                 "first": (0.0, length),
                 "ago": (now - length - slack, now - length + slack),
             }[kind]
+        elif kind == "today":
+            start, end = 0.0 if epoch is None else _seconds("midnight", now, epoch), now
         else:
             start, end = _bounds(parts.get("start", ""), parts.get("end", ""), now, epoch)
             if kind == "at":
-                end = start + (1.0 if epoch is None else 60.0)
-        return min(max(0.0, start), now), min(max(0.0, end), now)
+                end = start + (0.0 if epoch is None else 60.0)
+        return max(0.0, start), max(0.0, start, end)
 
 
 def find_period(text: str, stand_in: str = "") -> tuple[Period | None, str]:
@@ -77,10 +99,7 @@ def _search(text: str) -> tuple[str, re.Match[str]] | None:
 
 def _length(count: str, unit: str) -> float:
     count = count.lower() or "1"
-    number = (
-        0.5 if count.startswith("half") else NUMBERS[count] if count in NUMBERS else float(count)
-    )
-    return number * _UNITS[unit[0].lower()]
+    return (_AMOUNTS[count] if count in _AMOUNTS else float(count)) * _UNITS[unit[0].lower()]
 
 
 def _bounds(start: str, end: str, now: float, epoch: float | None) -> tuple[float, float]:
@@ -100,7 +119,9 @@ def _bounds(start: str, end: str, now: float, epoch: float | None) -> tuple[floa
 
 def _seconds(text: str, now: float, epoch: float | None) -> float:
     text = {"noon": "12 pm", "midnight": "12 am"}.get(text.lower(), text.lower())
-    number, suffix = re.findall(rf"({_NUMBER}) ?(.*)", text)[0]
+    if mark := re.fullmatch(rf"the ({_COUNT})[ -]*({_UNIT}) mark", text):
+        return _length(mark[1], mark[2])
+    number, suffix = re.findall(rf"({_NUMBER}) ?(.*)", text.removesuffix(" mark"))[0]
     half = suffix.replace(".", "") if suffix.replace(".", "") in {"am", "pm"} else ""
     if not half and (suffix or epoch is None):
         return parse_time(number) * (_UNITS[suffix[0]] if suffix and ":" not in number else 1)

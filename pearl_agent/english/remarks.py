@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Literal
 
-from pearl_agent.english.names import replace_names
-from pearl_agent.english.words import fold
+from pearl_agent.english.mentions import replace_names
+from pearl_agent.names import fold
 
 Remark = Literal["greeting", "thanks", "assent", "help", "time", "names", "about", "forget"]
 
@@ -17,8 +17,9 @@ _PATTERNS: dict[Remark, str] = {
     "time": r"what time is it|what(?:'s| is) the time",
     "help": r"help(?: me)?|what can (?:you do|i (?:ask|say))(?: you)?|how does (?:this|it) work"
     r"|(?:who|what) are you|",  # Or no word at all.
-    "names": r"(?:whom?|wh(?:at|ich) (?:names|concepts|people|moves)) "
-    r"(?:do you (?:know|remember)|have i (?:named|taught you))(?: so far)?"
+    "names": r"(?:whom?|(?:wh(?:at|ich)|how many)(?: \w+)?) "
+    r"(?:do you (?:know|remember)|(?:have|did) (?:i|we) (?:named?|introduced?|taught you))"
+    r"(?: so far| in total| in all| altogether)?"
     r"|(?:list|show)(?: me)?(?: all)?(?: the| your)? (?:names|concepts)",
     "about": r"(?:tell me|what do you (?:know|remember)) about #|do you (?:know|remember) #",
     "forget": r"(?:forget(?: about)?|delete|erase) #",

@@ -17,25 +17,17 @@ def is_about_the_past(question: str) -> bool:
         return True
     # The first verb carries the tense: "Who is holding what Tom dropped?" is about now.
     for index, word in enumerate(said):
-        if word in {"has", "have"} and any(map(_is_past_verb, said[index + 1 :])):
+        if word in {"has", "have"} and any(map(words.is_past, said[index + 1 :])):
             return True
         if word.endswith(("'s", "'re")) and word.split("'")[0] in words.QUESTION_WORDS:
             word = "is"
         if word in {"is", "are", "am", "does", "do", "can"} and said[index + 1 :][:1] != ["you"]:
             return False
         # In "the named one" and "which masked man" a participle only describes.
-        is_verb = index and _is_past_verb(word) and said[index - 1] not in _NOT_A_VERB
+        is_verb = index and words.is_past(word) and said[index - 1] not in _NOT_A_VERB
         if word in _PAST or is_verb:
             return not (word in {"before", "when"} and _NOW.search(question))
     return False
 
 
 _NOT_A_VERB = words.DETERMINERS | words.PREPOSITIONS | {"which"}
-
-
-def _is_past_verb(word: str) -> bool:
-    lemma = words.lemmas(word).get("VERB")
-    if not lemma:
-        return False
-    forms = words.inflections(lemma)
-    return word == "been" or word in forms.get("VBD", ()) + forms.get("VBN", ())

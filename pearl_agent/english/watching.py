@@ -3,7 +3,7 @@
 import re
 
 from pearl_agent.english.tense import is_about_the_past
-from pearl_agent.english.words import tidy
+from pearl_agent.names import tidy
 
 _TELL = r"(?:(?:tell|notify|alert|warn|ping|call|show) me|let me know|give me a (?:shout|heads.up))"
 _WHEN = r"(?:when(?:ever)?|if|as soon as|once|(?:each|every|any|next|the next) time)"

@@ -1,8 +1,9 @@
 """Classes of English words: the closed ones listed here, the open ones from a dictionary."""
 
 import re
-import unicodedata
 from functools import lru_cache
+
+from pearl_agent.names import fold
 
 
 def listed(words: str) -> frozenset[str]:
@@ -50,20 +51,12 @@ NUMBERS = {
     for value, word in enumerate(
         re.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
     )
-} | {"a": 1, "an": 1, "a couple of": 2, "few": 3, "fifteen": 15, "twenty": 20, "thirty": 30}
+} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
+LOOKS = listed("wear wearing hold holding carry carrying doing colour color kind look")
+"""The words that questions about the picture are made of, whatever it shows."""
 
 WORD = re.compile(r"[^\W_][^\s,.;:!?(){}<>\"“”/]*")
 """One word, with its inner apostrophes, hyphens and combining marks."""
-
-
-def tidy(text: str) -> str:
-    """One line, composed characters, plain apostrophes."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())
-
-
-def fold(text: str) -> str:
-    """The form in which names are compared."""
-    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def words_of(text: str) -> list[str]:
@@ -86,9 +79,23 @@ def inflections(lemma: str) -> dict[str, tuple[str, ...]]:
     return dict(getAllInflections(lemma.lower()))
 
 
-def load_dictionary() -> None:
-    """Spares the first message most of a second."""
-    inflections(lemmas("is")["VERB"])
+def base(word: str) -> str:
+    """A verb's base form. Any other word stays as it is."""
+    return lemmas(word).get("VERB", word) if word.islower() else word
+
+
+def is_gerund(word: str) -> bool:
+    return word.endswith("ing") and base(word) != word
+
+
+def is_past(word: str) -> bool:
+    """Whether the word can be a verb's past tense or past participle."""
+    forms = inflections(lemmas(word)["VERB"]) if "VERB" in lemmas(word) else {}
+    return word in forms.get("VBD", ()) + forms.get("VBN", ())
+
+
+def number(word: str) -> float | None:
+    return float(word) if re.fullmatch(r"\d{1,9}(?:\.\d+)?", word) else NUMBERS.get(word)
 
 
 def stem(word: str) -> str:
@@ -101,7 +108,7 @@ def is_ordinary(word: str) -> bool:
     bare = stem(fold(word))
     if "-" in bare:
         return all(is_ordinary(part) for part in bare.split("-") if part)
-    return bare in FUNCTION_WORDS or bare[:1].isdigit() or bool(lemmas(bare))
+    return bare in FUNCTION_WORDS or bare in NUMBERS or bare[:1].isdigit() or bool(lemmas(bare))
 
 
 def case_tells(text: str) -> bool:

@@ -7,14 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pearl_agent.agent.turns import Turn
+from pearl_agent.english.presence import awaited, noticed
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.ingest.playhead import Playhead
-from pearl_agent.lookup.watches import Watch, Watches
+from pearl_agent.lookup.scenes import deeds_of
+from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Exchange
 from pearl_agent.memory.moment import Moment
+from pearl_agent.query import Scene
 from pearl_agent.recognition.moves import Deed, Moves
-from pearl_agent.recognition.seen import Seen
 from pearl_agent.recognition.sight import Sight
+from pearl_agent.result import Seen
 from pearl_agent.types import Box, Evidence
 
 _KEPT_NOTICES = 1000
@@ -105,14 +108,15 @@ class Observer:
             for watch in self._watches.due(seen, deeds):
                 self._notify(sight, watch, deeds)
 
-    def _notify(self, sight: Sight, watch: Watch, deeds: list[Deed]) -> None:
+    def _notify(self, sight: Sight, watch: Scene, deeds: list[Deed]) -> None:
         seen, time = sight.now, sight.looks.moment.time
-        start = max(0.0, seen.time - 2) if watch.leaving or watch.move else seen.time
+        start = max(0.0, seen.time - 2) if watch.edge or watch.move else seen.time
         evidence = (Evidence(seen.stream, start, time),)
-        said, text = f"Tell me when {watch}", watch.notice(seen, deeds)
+        done = [(deed.by, deed.move) for deed in deeds_of(watch, deeds, seen.visible)]
+        said, text = f"Tell me when {awaited(watch)}", noticed(watch, seen, next(iter(done), None))
         sight.looks.memory.record(
-            Exchange(seen.stream, time, said, text, "notice", watch.concepts, evidence)
+            Exchange(seen.stream, time, said, text, "notice", watch.names, evidence)
         )
         self._notices.append(
-            Turn(time, said, "notice", text, watch.concepts, evidence, tuple(seen.visible))
+            Turn(time, said, "notice", text, watch.names, evidence, tuple(seen.visible))
         )

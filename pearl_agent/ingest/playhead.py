@@ -10,11 +10,11 @@ from pearl_agent.errors import InputError
 from pearl_agent.ingest.recorder import Recorder
 from pearl_agent.memory import Clip, Memory, Stream
 from pearl_agent.memory.moment import STORED_SIDE, Moment, Still
+from pearl_agent.times import gaps_between
 from pearl_agent.types import Image
 from pearl_agent.video.pictures import encode_jpeg
 from pearl_agent.video.segmenter import MAX_CLIP_SECONDS
 from pearl_agent.video.source import Shot, Source
-from pearl_agent.video.times import gaps_between
 
 _EPSILON = 1e-6
 _WORTH_SEEKING = 10.0

@@ -1,6 +1,5 @@
 """What the agent remembers: clips, concepts and the conversation, in one private folder."""
 
-from pearl_agent.memory.concepts import name_key
 from pearl_agent.memory.folder import MemoryBusy
 from pearl_agent.memory.records import Clip, Concept, ConceptView, Exchange, Look, Stream
 from pearl_agent.memory.store import Memory
@@ -16,5 +15,4 @@ __all__ = [
     "MemoryBusy",
     "MemoryView",
     "Stream",
-    "name_key",
 ]

@@ -10,7 +10,7 @@ from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.index import Index, Outcome
 from pearl_agent.memory.records import Clip
-from pearl_agent.video.times import format_span
+from pearl_agent.times import format_span
 
 
 @dataclass(frozen=True)

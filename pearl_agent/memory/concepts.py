@@ -3,7 +3,6 @@
 import hashlib
 import json
 import sqlite3
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,14 +11,10 @@ from pearl_agent.errors import InputError
 from pearl_agent.memory.catalogue import Catalogue, pack, unpack
 from pearl_agent.memory.records import Concept, ConceptView, Kind, Sample
 from pearl_agent.memory.scope import Scope
+from pearl_agent.names import fold
 from pearl_agent.types import Box, Vector
 
 MAX_NAME_LENGTH = 100
-
-
-def name_key(name: str) -> str:
-    """What two spellings of one name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
 
 
 @dataclass
@@ -41,7 +36,7 @@ class Lineage:
     @property
     def keys(self) -> set[str]:
         """Every name that it has had."""
-        return {name_key(event["new_name"] or event["name"]) for event in self.events}
+        return {fold(event["new_name"] or event["name"]) for event in self.events}
 
     def absorb(self, other: "Lineage") -> None:
         if other.kind == self.kind:
@@ -62,10 +57,10 @@ def events(catalogue: Catalogue, scope: Scope | None = None) -> list[sqlite3.Row
 
 
 def read(catalogue: Catalogue, scope: Scope | None = None) -> dict[str, Lineage]:
-    """The concepts that the events in scope add up to, by `name_key`."""
+    """The concepts that the events in scope add up to, by `fold`."""
     known: dict[str, Lineage] = {}
     for event in events(catalogue, scope):
-        key = name_key(event["name"])
+        key = fold(event["name"])
         if event["type"] in ("entity", "action"):
             known.setdefault(key, Lineage(event["name"], event["type"]))
         if (lineage := known.get(key)) is None:
@@ -74,7 +69,7 @@ def read(catalogue: Catalogue, scope: Scope | None = None) -> dict[str, Lineage]
         if event["type"] == "rename":
             del known[key]
             lineage.name = event["new_name"]
-            target = known.setdefault(name_key(lineage.name), lineage)
+            target = known.setdefault(fold(lineage.name), lineage)
             if target is not lineage:
                 target.absorb(lineage)
         elif event["type"] == "reject":
@@ -127,21 +122,21 @@ def add(
     start = float(scope.time if start is None else start)
     corners = json.dumps(list(map(float, box))) if box else None
     # What models wrote is left out: it may differ between two runs of one script.
-    said = [scope.stream.id, float(scope.time), start, event_type, name_key(name), new_name]
+    said = [scope.stream.id, float(scope.time), start, event_type, fold(name), new_name]
     shown = [sentence, corners, features is None, motion is None, bool(photo)]
     digest = hashlib.sha256(
         b"".join([json.dumps(said + shown).encode(), *(jpeg for _, jpeg in frames)])
     ).hexdigest()
 
     known = read(catalogue, scope)
-    lineage = known.get(name_key(name))
+    lineage = known.get(fold(name))
     if lineage is None and event_type in ("reject", "rename"):
         if catalogue.value("SELECT 1 FROM events WHERE digest = :digest", digest=digest):
             return
         raise unknown_name(name, known)
     if lineage and (digest in lineage.views | lineage.rejected or lineage.name == new_name):
         return
-    if lineage and new_name and known.get(name_key(new_name), lineage).kind != lineage.kind:
+    if lineage and new_name and known.get(fold(new_name), lineage).kind != lineage.kind:
         raise InputError(
             f"{name!r} and {new_name!r} cannot be merged: only one is a movement. "
             "Choose another name."
@@ -182,6 +177,6 @@ def unknown_name(name: str, known: dict[str, Lineage]) -> InputError:
 
 
 def _checked(name: str) -> str:
-    if len(name) > MAX_NAME_LENGTH or not name_key(name):
+    if len(name) > MAX_NAME_LENGTH or not fold(name):
         raise InputError(f"A name must have 1 to {MAX_NAME_LENGTH} characters. Choose another.")
     return name.strip()

@@ -10,8 +10,9 @@ import numpy as np
 
 from pearl_agent.memory import concepts, conversation, looks, streams
 from pearl_agent.memory.catalogue import Catalogue, unpack
-from pearl_agent.memory.concepts import Lineage, name_key
+from pearl_agent.memory.concepts import Lineage
 from pearl_agent.memory.likeness import Likeness, Resemblance
+from pearl_agent.names import fold
 
 _REDACTED = "[…]"
 _SPACED_LETTER = "[0-9A-Za-zÀ-ÖØ-öø-\u052f]"
@@ -32,7 +33,7 @@ class Forgotten:
 
 def find(catalogue: Catalogue, name: str) -> Lineage:
     """The concept that has this name, or else one that had it."""
-    known, key = concepts.read(catalogue), name_key(name)
+    known, key = concepts.read(catalogue), fold(name)
     found = known.get(key) or next((each for each in known.values() if key in each.keys), None)
     if found is None:
         raise concepts.unknown_name(name, known)
@@ -42,7 +43,7 @@ def find(catalogue: Catalogue, name: str) -> Lineage:
 def forget(catalogue: Catalogue, name: str, resemblance: Resemblance) -> Forgotten:
     target = find(catalogue, name)
     others = [each for each in concepts.read(catalogue).values() if each.name != target.name]
-    names = _Names(target.keys - {name_key(each.name) for each in others})
+    names = _Names(target.keys - {fold(each.name) for each in others})
     likeness = Likeness(catalogue, target, others, resemblance)
     _erase_events(catalogue, target, others, likeness)
     namesakes = []
@@ -69,14 +70,14 @@ class _Names:
         self._pattern = re.compile("|".join(map(_whole_word, longest_first)), re.IGNORECASE)
 
     def occur_in(self, *texts: str) -> bool:
-        return any(self._pattern.search(name_key(text)) for text in texts)
+        return any(self._pattern.search(fold(text)) for text in texts)
 
     def removed_from(self, text: str) -> str:
         if not self.occur_in(text):
             return text
         text = self._pattern.sub(_REDACTED, unicodedata.normalize("NFKC", text))
         # Some spellings, such as ß for ss, match only once the whole text is folded.
-        return self._pattern.sub(_REDACTED, name_key(text)) if self.occur_in(text) else text
+        return self._pattern.sub(_REDACTED, fold(text)) if self.occur_in(text) else text
 
 
 def _whole_word(key: str) -> str:
@@ -92,7 +93,7 @@ def _erase_events(
     theirs = {event["id"] for each in others for event in each.events}
     for event in concepts.events(catalogue):
         # By name, to include any event that a rewind has left without a concept.
-        named = {name_key(event["name"]), name_key(event["new_name"] or "")} & target.keys
+        named = {fold(event["name"]), fold(event["new_name"] or "")} & target.keys
         # "That isn't Tom" holds a picture of whoever it was.
         pictured = (
             event["type"] == "reject"

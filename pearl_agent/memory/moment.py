@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pearl_agent.errors import InputError
 from pearl_agent.memory import Clip, MemoryView
 from pearl_agent.perception.motion import Motion
+from pearl_agent.times import format_clock, format_span
 from pearl_agent.types import Evidence, Frame
 from pearl_agent.video.pictures import decode_jpeg
-from pearl_agent.video.times import format_clock, format_span
 
 STORED_SIDE = 768
 """The longer side of a stored frame, in pixels at most."""

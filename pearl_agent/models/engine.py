@@ -59,15 +59,22 @@ class Engine:
             self.prefixes.put(prompt, adapted, layers)
             return Reading(hidden[-1].clone(), layers, positions[..., -1:], adapted)
 
-    def advance(self, reading: Reading, token: int) -> Reading:
+    def advance(self, reading: Reading, *tokens: int) -> Reading:
         with self._running(reading.adapted):
-            position = reading.position + 1
-            hidden, layers = self._forward(self._embed_words([token]), position, reading.layers)
-            return Reading(hidden[-1], layers, position, reading.adapted)
+            positions = reading.position + torch.arange(
+                1, len(tokens) + 1, device=reading.position.device
+            )
+            hidden, layers = self._forward(self._embed_words(tokens), positions, reading.layers)
+            return Reading(hidden[-1], layers, positions[..., -1:], reading.adapted)
 
-    def likeliest_token(self, reading: Reading) -> int:
+    def logits(self, reading: Reading) -> torch.Tensor:
         with self._running(reading.adapted):
-            return int(self._model.lm_head(reading.hidden[None]).argmax())
+            return self._model.lm_head(reading.hidden[None])[0]
+
+    def likeliest_token(self, reading: Reading) -> tuple[int, float]:
+        """With its log-probability."""
+        best = self.logits(reading).float().log_softmax(-1).max(-1)
+        return int(best.indices), float(best.values)
 
     def log_probabilities(self, reading: Reading, replies: Sequence[Sequence[int]]) -> list[float]:
         """Of each reply coming next. Replies are read together, as a tree of their beginnings."""

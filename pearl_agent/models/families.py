@@ -14,8 +14,8 @@ import numpy as np
 import torch
 
 from pearl_agent.models.interface import Detail, Footage, Picture
+from pearl_agent.times import format_span, format_time
 from pearl_agent.types import Image
-from pearl_agent.video.times import format_span, format_time
 
 
 @dataclass(frozen=True)

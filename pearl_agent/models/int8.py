@@ -21,7 +21,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
-        weight = _rotate(layer.weight.detach())
+        weight = _rotate(layer.weight.detach().float())
         scales = _largest(weight)[:, 0] / 127
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*quantized tensor creation")
@@ -32,7 +32,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
                 0,
             )
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
-        self._bias = None if layer.bias is None else layer.bias.detach().clone()
+        self._bias = None if layer.bias is None else layer.bias.detach().float().clone()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rotated = _rotate(inputs)

@@ -4,11 +4,14 @@ Implementations may be called from several threads. They raise `InputError` when
 loaded and `ModelError` when one request fails.
 """
 
+import json
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from pearl_agent.types import Frame, Image, Vector
+
+CAPABLE_PARAMETERS = 2e9
 
 Detail = Literal["low", "high"]
 """Low detail costs between a quarter and two thirds of the tokens and time, by the model."""
@@ -34,10 +37,19 @@ Part = str | Picture | Footage
 """A string is always plain text, even one that spells a model's control token."""
 
 
+class Piece(str):
+    """A piece of a reply, from a model that tells how likely it found it."""
+
+    log_probability = 0.0
+
+
 @dataclass(frozen=True)
 class ToolCall:
     name: str
     arguments: Mapping[str, Any]
+
+    def to_json(self) -> str:
+        return json.dumps({"name": self.name, "arguments": self.arguments}, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -59,10 +71,17 @@ class ModelInfo:
     """Whether it follows instructions and calls tools. Models under 2B parameters do not."""
 
 
-class VisionLanguageModel(Protocol):
+class ToolCaller(Protocol):
     @property
     def info(self) -> ModelInfo: ...
 
+    def call_tools(
+        self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
+    ) -> list[ToolCall]:
+        """The calls that the model makes next, given tools as OpenAI function schemas."""
+
+
+class VisionLanguageModel(ToolCaller, Protocol):
     def generate(
         self, messages: Sequence[Message], *, max_tokens: int, final: bool = False
     ) -> Generator[str]:
@@ -74,11 +93,6 @@ class VisionLanguageModel(Protocol):
 
     def score(self, messages: Sequence[Message], replies: Sequence[str]) -> list[float] | None:
         """The log-probability that the final answer begins with each reply; None if unknown."""
-
-    def call_tools(
-        self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
-    ) -> list[ToolCall]:
-        """The calls that the model makes next, given tools as OpenAI function schemas."""
 
 
 class Embedder(Protocol):

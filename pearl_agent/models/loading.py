@@ -1,7 +1,7 @@
 """Models by name. Each back end is imported only when it is asked for."""
 
 from pearl_agent.errors import InputError
-from pearl_agent.models.interface import Embedder, VisionLanguageModel
+from pearl_agent.models.interface import Embedder, ToolCaller, VisionLanguageModel
 
 
 def load_vlm(
@@ -31,6 +31,17 @@ def load_vlm(
     if adapter is None:
         accelerate(checkpoint.model, device)
     return LocalVlm(checkpoint, caching=caching)
+
+
+def load_reader(name: str | None, *, device: str, url: str | None = None) -> ToolCaller:
+    """A text model that reads messages into tool calls, named like those of `load_vlm`."""
+    if url:
+        from pearl_agent.models.server_vlm import ServerVlm
+
+        return ServerVlm(url, name, flag="--reader")
+    from pearl_agent.models.reader import LocalReader
+
+    return LocalReader(_require(name), device)
 
 
 def load_embedder(

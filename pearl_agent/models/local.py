@@ -9,15 +9,17 @@ from pearl_agent.errors import ModelError
 from pearl_agent.models.budget import count_frames, limit_frames
 from pearl_agent.models.chat import Chat
 from pearl_agent.models.checkpoint import Checkpoint
+from pearl_agent.models.constrained import CallWriter
 from pearl_agent.models.device import is_out_of_memory
 from pearl_agent.models.engine import Engine, Reading
 from pearl_agent.models.families import FAMILIES, Token, count_tokens
-from pearl_agent.models.interface import Message, ModelInfo, ToolCall
-from pearl_agent.models.tool_calls import TOOL_CALL_TOKENS, parse_tool_calls
+from pearl_agent.models.interface import CAPABLE_PARAMETERS, Message, ModelInfo, Piece, ToolCall
+from pearl_agent.models.tool_calls import TOOL_CALL_TOKENS
 
 logger = logging.getLogger(__name__)
 
-_CAPABLE_PARAMETERS = 2e9
+_OPENING, _CLOSING = "<tool_call>", "\n</tool_call>"
+_MOST_CALLS = 4
 
 
 class LocalVlm:
@@ -27,6 +29,7 @@ class LocalVlm:
         model = checkpoint.model
         family = FAMILIES[model.config.model_type](model.model, checkpoint.image_processor)
         self._chat = Chat(checkpoint.tokenizer, checkpoint.template, family)
+        self._tokenizer, self._writer = checkpoint.tokenizer, CallWriter(checkpoint.tokenizer)
         self._engine = Engine(checkpoint, family, caching=caching)
         self.context = family.decoder.config.max_position_embeddings
         self._frame_limit: int | None = None
@@ -35,7 +38,7 @@ class LocalVlm:
             checkpoint.tokenizer.eos_token_id,
             *(ends if isinstance(ends, list) else [ends]),
         }
-        is_capable = checkpoint.parameters >= _CAPABLE_PARAMETERS
+        is_capable = checkpoint.parameters >= CAPABLE_PARAMETERS
         self.info = ModelInfo(checkpoint.name, checkpoint.revision, str(model.device), is_capable)
 
     def generate(
@@ -45,9 +48,9 @@ class LocalVlm:
         follows_word = any(isinstance(part, str) and part[-1:].strip() for part in begun)
         with self._naming_remedy():
             _, reading = self._read(messages, adapted=final)
-            for piece in self._write(reading, max_tokens):
-                if piece := piece if follows_word else piece.lstrip():
-                    follows_word = True
+            for text, log_probability in self._write(reading, max_tokens):
+                if piece := Piece(text if follows_word else text.lstrip()):
+                    follows_word, piece.log_probability = True, log_probability
                     yield piece
 
     def score(self, messages: Sequence[Message], replies: Sequence[str]) -> list[float]:
@@ -59,11 +62,33 @@ class LocalVlm:
     def call_tools(
         self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
     ) -> list[ToolCall]:
+        """The model writes freely until it opens a call, and is then held to the schemas."""
         if not self._chat.takes_tools:
             return []
+        calls: list[ToolCall] = []
         with self._naming_remedy():
             _, reading = self._read(messages, tools)
-            return parse_tool_calls("".join(self._write(reading, TOOL_CALL_TOKENS)))
+
+            def forward(tokens: Sequence[int]) -> Any:
+                nonlocal reading
+                reading = self._engine.advance(reading, *tokens)
+                return self._engine.logits(reading)
+
+            said: list[int] = []
+            while len(said) < TOOL_CALL_TOKENS and len(calls) < _MOST_CALLS:
+                if (token := self._engine.likeliest_token(reading)[0]) in self._ends:
+                    break
+                said.append(token)
+                unread = [token]
+                if self._tokenizer.decode(said).endswith(_OPENING):
+                    call, unread = self._writer.write(tools, forward, unread + self._encode("\n"))
+                    calls += filter(None, [call])
+                    said, unread = [*said, *unread], unread + self._encode(_CLOSING)
+                forward(unread)
+        return calls
+
+    def _encode(self, markup: str) -> list[int]:
+        return list(self._tokenizer(markup, add_special_tokens=False).input_ids)
 
     def count_tokens(self, messages: Sequence[Message]) -> int:
         """The length of the prompt that these messages make."""
@@ -113,19 +138,20 @@ class LocalVlm:
                 )
             limit = max(1, frames * (self.context - 1) // length)
 
-    def _write(self, reading: Reading, max_tokens: int) -> Iterator[str]:
+    def _write(self, reading: Reading, max_tokens: int) -> Iterator[tuple[str, float]]:
         tokens: list[int] = []
         written = 0
         while len(tokens) < max_tokens:
             if tokens:
                 reading = self._engine.advance(reading, tokens[-1])
-            if (token := self._engine.likeliest_token(reading)) in self._ends:
+            token, log_probability = self._engine.likeliest_token(reading)
+            if token in self._ends:
                 return
             tokens.append(token)
             # A character may span tokens, and reads as U+FFFD until its last byte comes.
             text = self._chat.decode(tokens).rstrip("\ufffd")
             if len(text) > written:
-                yield text[written:]
+                yield text[written:], log_probability
                 written = len(text)
 
     @contextmanager

@@ -7,7 +7,14 @@ from typing import Literal
 import numpy as np
 
 from pearl_agent.errors import ModelError
-from pearl_agent.models.interface import Embedder, Message, Part, Picture, VisionLanguageModel
+from pearl_agent.models.interface import (
+    Embedder,
+    Message,
+    Part,
+    Picture,
+    ToolCaller,
+    VisionLanguageModel,
+)
 from pearl_agent.types import Box, Frame, Image, Subject
 
 _COLOURS = {"red": (220, 20, 20), "blue": (20, 40, 220)}
@@ -68,7 +75,7 @@ def probe_context(vlm: VisionLanguageModel) -> Finding:
     return Finding("ok", f"recalled the start of a prompt of {length} tokens")
 
 
-def probe_tools(vlm: VisionLanguageModel) -> Finding:
+def probe_tools(vlm: ToolCaller) -> Finding:
     request = Message("user", ["Search the stream for a red bicycle."])
     try:
         calls, detail = vlm.call_tools([request], [_TOOL]), "made no tool call"
@@ -78,9 +85,9 @@ def probe_tools(vlm: VisionLanguageModel) -> Finding:
         return Finding("ok", "calls tools")
     return Finding(
         "limited",
-        f"{detail}, so the fixed planner chooses the tools",
-        "For --planner model, use Qwen3-VL; serve it on vLLM with --enable-auto-tool-choice "
-        "--tool-call-parser hermes.",
+        f"{detail}, so what the grammar cannot read is declined",
+        "Name a text model with --reader, or use Qwen3-VL. Serve it on vLLM with "
+        "--enable-auto-tool-choice --tool-call-parser hermes.",
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pearl_agent.models.interface import Footage, Message, Picture
 from pearl_agent.models.server import as_base64_jpeg, as_plain_text, fit_size
-from pearl_agent.video.times import format_time
+from pearl_agent.times import format_time
 
 # 64 and 512 of Qwen3-VL's tokens. A video's frames share theirs in pairs, and images do not.
 _MOST_PIXELS = {"low": 64 * 32 * 32, "high": 512 * 32 * 32}

@@ -27,10 +27,12 @@ _IMAGE_LIMIT = re.compile(r"(?:at most|up to|maximum of) (\d+) image", re.IGNORE
 
 
 class ServerVlm:
-    def __init__(self, url: str, name: str | None, adapter: str | None = None) -> None:
+    def __init__(
+        self, url: str, name: str | None, adapter: str | None = None, flag: str = "--vlm"
+    ) -> None:
         """`adapter` is the name under which the server offers the model with its LoRA."""
         self._server = Server(url)
-        listing = self._server.find_model(name, "--vlm")
+        listing = self._server.find_model(name, flag)
         self._answerer = (
             self._server.find_model(adapter, "--answer-adapter") if adapter else listing
         )

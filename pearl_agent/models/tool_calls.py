@@ -12,7 +12,7 @@ TOOL_CALL_TOKENS = 384
 def parse_tool_calls(reply: str) -> list[ToolCall]:
     """The well-formed calls in a reply, in order."""
     calls = []
-    for opening in re.finditer(r"<tool_call>\s*", reply):
+    for opening in re.finditer(r"<tool_call>\s*|\A\s*(?=\{)", reply):
         try:
             call, _ = json.JSONDecoder().raw_decode(reply, opening.end())
         except ValueError:

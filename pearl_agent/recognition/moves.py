@@ -14,8 +14,8 @@ from pearl_agent.recognition.moves_matching import (
     place_of_movement,
     recognise,
 )
-from pearl_agent.recognition.seen import Seen, Sighting, bounded
 from pearl_agent.recognition.sight import Sight, Span
+from pearl_agent.result import Seen, Sighting, bounded
 from pearl_agent.types import Box
 
 _ODDS_PER_SCORE = 30.0

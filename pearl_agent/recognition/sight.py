@@ -1,16 +1,24 @@
 """Who is seen when, as far as can be known at one moment."""
 
 import threading
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 
 from pearl_agent.memory import Clip, Concept, ConceptView
-from pearl_agent.recognition.identity import Gallery, Look, Match, gather_views, timeline
+from pearl_agent.perception.perceiver import BEINGS, CLEAR
+from pearl_agent.recognition.identity import (
+    Gallery,
+    Look,
+    Match,
+    apart_from,
+    gather_views,
+    timeline,
+)
 from pearl_agent.recognition.looks import Looks
-from pearl_agent.recognition.seen import Appearance, Seen, appearances
+from pearl_agent.result import UNNAMED, Seen, Sighting, bounded
 from pearl_agent.types import Subject
 
 T = TypeVar("T")
@@ -20,6 +28,7 @@ _STEADIED = 3.0
 """Seconds before a frame that have a say in who is in it."""
 _FOLLOWED = 8.0
 """Seconds, each way from a naming, over which the subject is followed to collect more views."""
+_ODDS_PER_SCORE = 15.0
 _BLOCK = 120.0
 """The past is matched, and kept, in blocks of this many seconds."""
 
@@ -52,7 +61,7 @@ class Sight:
 
     @cached_property
     def now(self) -> Seen:
-        return Seen.of(self._stream, self._latest[-1], self.matches)
+        return _seen(self._stream, self._latest[-1], self.matches)
 
     def past(self, span: Span | None = None) -> Iterator[Seen]:
         """Every sampled frame in time order: of a span of this stream, or of all streams."""
@@ -62,10 +71,6 @@ class Sight:
     def backwards(self) -> Iterator[list[Seen]]:
         """All streams in blocks, the latest first, for those who need only the end."""
         return (self._block(*block) for block in reversed(self._blocks(None)))
-
-    def last_appearance(self, names: Collection[str]) -> Appearance | None:
-        found = ([*appearances(block, names)] for block in self.backwards())
-        return next((runs[-1] for runs in found if runs), None)
 
     def during(self, clip: Clip) -> list[Seen]:
         return self._match(clip.stream, clip.start, clip.end)
@@ -103,7 +108,7 @@ class Sight:
     def _match(self, stream: str, start: float, end: float) -> list[Seen]:
         looks = self.looks.between(stream, start - _STEADIED, end)
         matched = zip(looks, timeline(looks, self.galleries), strict=True)
-        return [Seen.of(stream, look, found) for look, found in matched if start <= look.time < end]
+        return [_seen(stream, look, found) for look, found in matched if start <= look.time < end]
 
     @cached_property
     def _namings(self) -> Hashable:
@@ -145,3 +150,17 @@ class Sight:
     def _followed_until(self, view: ConceptView) -> float:
         end = view.start + _FOLLOWED
         return min(end, self._moment.current[-1].time) if view.stream == self._stream else end
+
+
+def _seen(stream: str, look: Look, matches: Mapping[str, Match]) -> Seen:
+    found = {
+        name: Sighting(match.subject.box, bounded(_ODDS_PER_SCORE * match.score))
+        for name, match in matches.items()
+    }
+
+    def unnamed(subject: Subject) -> float:
+        same = [name for name, m in matches.items() if not apart_from(m.subject, [subject])]
+        return min([UNNAMED, *(-found[name].odds for name in same)])
+
+    beings = [s for s in look.subjects if s.label in BEINGS and s.confidence >= CLEAR]
+    return Seen(stream, look.time, found, tuple(Sighting(s.box, unnamed(s)) for s in beings))

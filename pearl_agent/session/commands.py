@@ -6,12 +6,12 @@ from os.path import expanduser, isdir
 from pathlib import Path
 
 from pearl_agent.errors import InputError
-from pearl_agent.memory import name_key
+from pearl_agent.names import fold
 from pearl_agent.session import recall
 from pearl_agent.session.session import Command, Session
 from pearl_agent.session.transcript import save_transcript
 from pearl_agent.session.updates import Listing, Note, Recalled
-from pearl_agent.video.times import format_time, parse_time
+from pearl_agent.times import format_time, parse_time
 
 
 def offered(session: Session) -> dict[str, Command]:
@@ -68,8 +68,8 @@ def _concepts(session: Session, _: str) -> None:
 
 def _forget(session: Session, typed: str) -> None:
     assistant = session.ready()
-    known = {name_key(concept.name): concept.name for concept in assistant.memory.concepts()}
-    name = known.get(name_key(typed)) or known.get(name_key(typed.strip("\"'{}<>.")))
+    known = {fold(concept.name): concept.name for concept in assistant.memory.concepts()}
+    name = known.get(fold(typed)) or known.get(fold(typed.strip("\"'{}<>.")))
     if not name:
         cause = f"Nothing is called {typed!r}." if typed else "Say which name to forget."
         names = f"Known: {', '.join(known.values())}." if known else "No name is known."

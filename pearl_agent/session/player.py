@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from pearl_agent.errors import InputError
 from pearl_agent.session.reel import Reel
+from pearl_agent.times import format_time
 from pearl_agent.video.live import LiveSource
 from pearl_agent.video.source import Shot, Source
-from pearl_agent.video.times import format_time
 
 if TYPE_CHECKING:
     from pearl_agent.assistant import Assistant

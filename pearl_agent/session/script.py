@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pearl_agent.agent.turn import MAX_TURN_LENGTH
 from pearl_agent.agent.turns import Turn
 from pearl_agent.assistant import Assistant
 from pearl_agent.errors import InputError
-from pearl_agent.video.times import format_time, parse_time
+from pearl_agent.times import format_time, parse_time
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +22,15 @@ class Line(NamedTuple):
     text: str
 
 
+Timed = TypeVar("Timed", bound=tuple[Any, ...])
+
+
 def read_script(path: Path) -> list[Line]:
-    """The lines in time order. Blank lines and those that begin with # are skipped."""
+    return read_lines(path, read_line)
+
+
+def read_lines(path: Path, read: Callable[[str], Timed]) -> list[Timed]:
+    """In the order of their times, which come first. Blank lines and # comments are skipped."""
     try:
         rows = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
@@ -34,15 +41,15 @@ def read_script(path: Path) -> list[Line]:
     for number, row in enumerate(map(str.strip, rows), 1):
         if row and not row.startswith("#"):
             try:
-                lines.append(_read_line(row))
+                lines.append(read(row))
             except InputError as error:
                 raise InputError(f"{path}, line {number}: {error}") from None
     if not lines:
         raise InputError(f"{path} has no turns. Write lines such as `0:43 This is Mira.`")
-    return sorted(lines, key=lambda line: line.time)
+    return sorted(lines, key=lambda line: line[0])
 
 
-def _read_line(row: str) -> Line:
+def read_line(row: str) -> Line:
     typed, *text = row.split(maxsplit=1)
     time = parse_time(typed[:40])
     if not text:

@@ -25,6 +25,7 @@ _COLOURS = {
     "definition": palette.GOOD,
     "correction": palette.GOOD,
     "question": palette.WARNING,
+    "declined": palette.WARNING,
     "notice": f"bold {palette.WARNING}",
 }
 
@@ -84,17 +85,14 @@ class Exchange(VerticalGroup):
         self._text = text
         self._calls: list[tuple[ToolCall, bool]] = []
         self._written = ""
-        self._said, self._tools, self._answer = (
-            Static(self._heading),
-            Static(classes="tools"),
-            Static(classes="answer"),
-        )
-        self._tools.display = self._answer.display = False
+        self._said, self._tools = Static(self._heading), Static(classes="tools")
+        self._reading, self._answer = Static(classes="reading"), Static(classes="answer")
+        self._tools.display = self._reading.display = self._answer.display = False
         self.citations: list[Citation] = []
         self._evidence = _Row(classes="evidence")
 
     def compose(self) -> ComposeResult:
-        yield from (self._said, self._tools, self._answer)
+        yield from (self._said, self._tools, self._reading, self._answer)
         with self._evidence:
             yield from self.citations
 
@@ -111,6 +109,8 @@ class Exchange(VerticalGroup):
         self._show(self._tools, Text("\n").join(calls))
 
     def finish(self, turn: Turn) -> None:
+        if turn.reading:
+            self._show(self._reading, plain(f"Read as: {turn.reading}", palette.MUTED))
         answer = plain(turn.answer, _COLOURS.get(turn.kind, ""))
         if self._text is None:
             self._said.update(self._heading + answer)
@@ -129,8 +129,9 @@ class Exchange(VerticalGroup):
 
 
 def _call(call: ToolCall, done: bool, said: str | None) -> Text:
-    """With its arguments, but for one that only repeats the message."""
-    values = (v for value in call.arguments.values() for v in _listed(value) if v and v != said)
+    """With its arguments, but for the message itself and a query, which is shown in words."""
+    arguments = {} if "asks" in call.arguments else call.arguments
+    values = (v for value in arguments.values() for v in _listed(value) if v and v != said)
     return Text.assemble(
         ("✓ ", palette.GOOD) if done else ("… ", palette.WARNING),
         one_line(f"{call.name}  {', '.join(map(str, values))}", _ARGUMENTS_WIDTH, palette.MUTED),

@@ -10,7 +10,13 @@ from pearl_agent.memory.moment import Moment
 from pearl_agent.session.text import plain
 from pearl_agent.session.updates import Note
 
-_STYLES = {"error": "red", "definition": "green", "question": "yellow", "notice": "bold magenta"}
+_STYLES = {
+    "error": "red",
+    "definition": "green",
+    "question": "yellow",
+    "declined": "yellow",
+    "notice": "bold magenta",
+}
 _NOTE_STYLES = {"question": "bold yellow", "warning": "yellow", "error": "red"}
 _CITED = 5
 
@@ -32,12 +38,13 @@ def answered(turn: Turn) -> Text:
 
 
 def sources(turn: Turn, moment: Moment) -> Text:
-    """The evidence, best first, and the tools that ran."""
+    """How the message was read, the evidence, best first, and the tools that ran."""
     cited = [moment.cite(evidence) for evidence in turn.evidence]
     shown = ", ".join(cited[:_CITED]) + (
         f" and {len(cited) - _CITED} more" if cited[_CITED:] else ""
     )
-    facts = [shown and f"evidence {shown}", " > ".join(turn.tools), f"{turn.seconds:.1f} s"]
+    read = turn.reading and f"read as: {turn.reading}"
+    facts = [read, shown and f"evidence {shown}", " > ".join(turn.tools), f"{turn.seconds:.1f} s"]
     return plain(" · ".join(filter(None, facts)), "dim")
 
 

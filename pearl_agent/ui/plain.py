@@ -13,8 +13,8 @@ from rich.text import Text
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import plain
 from pearl_agent.session.updates import Answered, Asked, Listing, Note, Recalled, Update
+from pearl_agent.times import format_time
 from pearl_agent.ui import lines
-from pearl_agent.video.times import format_time
 
 _RECALLED = 10
 

@@ -14,6 +14,7 @@ from pearl_agent.memory.moment import Moment
 from pearl_agent.session import commands
 from pearl_agent.session.session import Session
 from pearl_agent.session.updates import Answered, Recalled
+from pearl_agent.times import format_time
 from pearl_agent.ui import palette
 from pearl_agent.ui.cards import Cards
 from pearl_agent.ui.controls import KEYS, Controls
@@ -27,7 +28,6 @@ from pearl_agent.ui.terminal import Terminal
 from pearl_agent.ui.thumbnail import Sharpener
 from pearl_agent.ui.timeline import Timeline
 from pearl_agent.ui.viewer import Viewer
-from pearl_agent.video.times import format_time
 
 if TYPE_CHECKING:
     from pearl_agent.ui.window import Window

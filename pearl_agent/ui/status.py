@@ -7,8 +7,8 @@ from textual.widgets import Static
 
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import one_line
+from pearl_agent.times import format_time
 from pearl_agent.ui import palette
-from pearl_agent.video.times import format_time
 
 _DROPPING_SECONDS = 3.0
 _DROPS_WORTH_SAYING = 10

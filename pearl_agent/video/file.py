@@ -11,11 +11,11 @@ import av
 from av.container import InputContainer
 
 from pearl_agent.errors import InputError
+from pearl_agent.times import format_time, parse_time
 from pearl_agent.video import timeline
 from pearl_agent.video.pixels import DecodedPixels, Geometry
 from pearl_agent.video.probing import moving_track
 from pearl_agent.video.source import Shot
-from pearl_agent.video.times import format_time, parse_time
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from pearl_agent import Evidence, Token, ToolCall, ToolResult
-from pearl_agent.agent.answering import read_choice
+from pearl_agent.agent.compose.answering import read_choice
 from pearl_agent.methods import offline, paper
 from tests.fakes import ScriptedModel
 

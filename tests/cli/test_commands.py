@@ -47,6 +47,7 @@ def test_run_prints_a_line_of_json_for_each_turn(pearl, video, script):
         "concepts",
         "tools",
         "evidence",
+        "query",
         "seconds",
     ]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pearl_agent.english.names import names_in, resolve_pronouns, unknown_names, unmarked
+from pearl_agent.english.mentions import names_in, resolve_pronouns, unknown_names, unmarked
 
 KNOWN = ["Mira", "Will", "Biscuit", "Mary", "Mary Jane", "小明", "Windmill", "Red", "[bold]"]
 

@@ -4,7 +4,7 @@ import pytest
 
 from pearl_agent.english.periods import find_period
 from pearl_agent.errors import InputError
-from pearl_agent.video.times import format_time, parse_time
+from pearl_agent.times import format_time, parse_time
 
 
 @pytest.mark.parametrize(

@@ -1,56 +1,11 @@
 import pytest
 
-from pearl_agent.english.claims import read_claim
 from pearl_agent.english.corrections import read_rejection, read_rename
-from pearl_agent.english.questions import read_question
-from pearl_agent.english.statements import opening_of_answer
+from pearl_agent.english.options import read_option
+from pearl_agent.english.statements import opening_of_answer, vetted
 from pearl_agent.english.watching import read_watch
 
 KNOWN = ["Mira", "Tom"]
-
-
-@pytest.mark.parametrize(
-    ("text", "asks", "past", "has_content"),
-    [
-        ("Can you see {Mira} at the moment?", "whether", False, False),
-        ("Does Mira appear in the current scene?", "whether", False, False),
-        ("Is Mira holding anything?", "whether", False, True),
-        ("Which named character is in view?", "who", False, False),
-        ("What is the name of the person on screen?", "who", False, False),
-        ("Who is Mira talking to?", "who", False, True),
-        ("Which one is Mira?", "where", False, False),
-        ("Which side of the frame is Mira on?", "where", False, False),
-        ("Which move is the person doing?", "what", False, False),
-        ("Which of the named people can be seen?", "who", False, False),
-        ("What's Mira up to?", "what", False, False),
-        ("Has Mira been seen yet?", "whether", True, False),
-        ("Did Mira or Tom appear first?", "who", True, False),
-        ("When Mira was last visible, what was she doing?", "what", True, False),
-        ("Tell me when Mira left", "when", True, False),
-        ("What did the dog go after?", "what", True, True),
-    ],
-)
-def test_the_shape_of_a_question(text, asks, past, has_content):
-    question = read_question(text, KNOWN)
-    assert (question.asks, question.past, question.main.has_content) == (asks, past, has_content)
-    assert question.anchor is None
-
-
-@pytest.mark.parametrize(
-    ("text", "relation", "main", "anchor"),
-    [
-        ("Before Tom arrived, who was in the scene?", "before", (), ("Tom",)),
-        ("What did Mira do right after sitting down?", "after", ("Mira",), ("Mira",)),
-        ("What had Mira been holding before she sat down?", "before", ("Mira",), ("Mira",)),
-    ],
-)
-def test_an_anchor_is_split_off(text, relation, main, anchor):
-    question = read_question(text, KNOWN)
-    assert (question.relation, question.main.names, question.anchor.names) == (
-        relation,
-        main,
-        anchor,
-    )
 
 
 @pytest.mark.parametrize(
@@ -58,33 +13,59 @@ def test_an_anchor_is_split_off(text, relation, main, anchor):
     [
         ("Not visible", {"absent": ("Mira",)}),
         ("{Mira} has left", {"absent": ("Mira",)}),
-        ("Mira is not running", {"present": ("Mira",), "has_content": True}),
+        ("Mira is not running", {"present": ("Mira",), "describes": True}),
         ("No, just Tom", {"verdict": False, "present": ("Tom",), "only": True}),
         ("Mira is here and Tom is not", {"present": ("Mira",), "absent": ("Tom",)}),
         ("Neither Mira nor Tom", {"absent": ("Mira", "Tom")}),
         ("A person who has not been introduced", {"stranger": True}),
-        ("Hugging another person", {"has_content": True}),
+        ("Hugging another person", {"describes": True}),
         ("None of the above", {"nobody": True}),
         ("All three", {"everybody": True}),
     ],
 )
 def test_what_an_option_claims(option, expected):
-    blank = vars(read_claim("", KNOWN))
-    claim = vars(read_claim(option, KNOWN, ["Mira"]))
-    assert {key: value for key, value in claim.items() if value != blank[key]} == expected
+    claim = read_option(option, KNOWN, ["Mira"])
+    assert claim.model_dump(exclude_defaults=True, exclude={"text", "numbers"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("option", "numbers"), [("Twice", (2,)), ("At 1:05", (65,)), ("2 minutes", (120,)), ("Red", ())]
+)
+def test_an_options_numbers_are_in_seconds(option, numbers):
+    assert read_option(option, KNOWN).numbers == numbers
 
 
 @pytest.mark.parametrize(
     ("text", "opening"),
     [
-        ("What is Mira holding now?", " is holding"),
-        ("What did Mira pick up?", " picked up"),
-        ("What colour is Mira's hat?", "'s hat is"),
-        ("Is Mira happy?", None),
+        ("what is {Mira} holding", " is holding"),
+        ("what did {Mira} pick up", " picked up"),
+        ("what colour is {Mira}'s hat", "'s hat is"),
+        ("what was {Mira}'s hair like", "'s hair was"),
+        ("what does {Mira} look like", " is"),
+        ("what is {Mira} up to", None),
+        ("what colour was {Mira}'s hat on the train", None),
+        ("is {Mira} happy", None),
     ],
 )
 def test_the_start_of_an_answer(text, opening):
     assert opening_of_answer(text, "Mira") == opening
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("The person holds two candy eggs.", "Mira holds some candy eggs."),
+        ("Six people stand there.", "Some people stand there."),
+        ("It took 10 minutes.", "It took some minutes."),
+        ("The sign says 12.", "The sign says 12."),
+    ],
+)
+def test_a_models_words_lose_their_counts_and_never_change_once_shown(written, shown):
+    names = {"the person": "Mira"}
+    assert vetted(names, written, True) == shown
+    ends = [*(at for at, letter in enumerate(written) if letter == " "), len(written)]
+    assert all(shown.startswith(vetted(names, written[:end], False)) for end in ends)
 
 
 @pytest.mark.parametrize(

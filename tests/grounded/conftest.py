@@ -1,5 +1,6 @@
 import pytest
 
+from pearl_agent.tools import lookups
 from tests.figures import stage_frames
 
 
@@ -25,6 +26,24 @@ def named(say):
     say(1, "This is Mira.")
     say(5, "The one on the right is Tom.")
     return say
+
+
+@pytest.fixture
+def found(say, monkeypatch):
+    """Like `say`, but gives the result that the answer was worded from."""
+    results, answer = [], lookups.answer
+
+    def recording(*arguments):
+        results.append(answer(*arguments))
+        return results[-1]
+
+    def found_(time, text, **how):
+        results.clear()
+        say(time, text, **how)
+        return results[-1]
+
+    monkeypatch.setattr(lookups, "answer", recording)
+    return found_
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def test_another_performer_at_another_place_size_and_speed(perform):
 def test_an_unknown_move_is_none_of_these(perform):
     scene = (5, [actor("red", move="kick", starts=(2,))])
     assert answers(perform, [scene], [(10.0, "Which move is this?")]) == [
-        "That is none of these: Flap or Squat."
+        "Nobody is doing a move that I know."
     ]
 
 
@@ -50,7 +50,7 @@ def test_repetitions_are_counted(perform):
     scene = (9, [actor("red", move="flap", starts=(1, 3.5, 6))])
     asked = ["How many times did Mira do Flap in the last 9 seconds?", "When was Squat last done?"]
     assert answers(perform, [scene], [(14.9, text) for text in asked]) == [
-        "I saw Mira do Flap 3 times in the last 9 seconds.",
+        "I saw Mira do Flap 3 times from 0:05 on.",
         "Mira did Squat at 0:03.",
     ]
 

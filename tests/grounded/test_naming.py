@@ -107,12 +107,15 @@ def test_a_model_that_calls_tools_can_name_and_look(open_assistant, fake_models,
     assistant = open_assistant(stage, method="grounded")
     assistant.advance(6)
     assert assistant.ask("That fellow over there goes by Tom").kind == "definition"
-    assert assistant.ask("Any sign of the fellow?").answer == "Tom is on the right."
+    assert assistant.ask("Point the fellow out for me").answer == "Tom is on the right."
 
 
 def test_what_the_detector_misses_is_still_seen_where_it_was_named(say):
     say(17, "This is Corner", box=Box(0, 0, 0.2, 0.2))
-    assert say(25, "When did you last see Corner?").answer == "Corner was last seen at 0:17."
+    assert (
+        say(25, "When did you last see Corner?").answer
+        == "Corner was last seen at 0:17, 8 seconds ago."
+    )
 
 
 def test_a_description_starts_from_the_users_noun_and_leaves_the_others_out(

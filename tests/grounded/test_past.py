@@ -2,50 +2,73 @@
 
 import pytest
 
+from pearl_agent.query import Query
 from tests.figures import actor, stage_frames
 
 
 @pytest.mark.parametrize(
-    ("question", "answer"),
+    ("question", "value", "names", "spans"),
     [
-        ("When did you first see Tom?", "Tom was first seen at 0:04."),
-        ("When did you last see Mira?", "Mira was last seen at 0:22."),
-        ("When did Mira come back?", "Mira came into view at 0:19."),
-        ("When did Tom leave?", "Tom was last seen at 0:10."),
-        ("When was Mira here?", "Mira was in view at 0:00-0:08 and 0:19-0:23."),
-        ("How long was Mira here?", "Mira was in view for 12 seconds in all."),
-        ("How long has Tom been gone?", "Tom was last seen 14 seconds ago."),
-        ("How many times did Mira appear?", "Mira was in view twice."),
-        ("Were Mira and Tom ever together?", "Yes. Mira and Tom were together at 0:04-0:08."),
-        ("When were Mira and Tom last together?", "Mira and Tom were last seen together at 0:07."),
-        ("How many people have you seen?", "Mira, Tom and someone I don't know were in view."),
-        ("Who was with Tom?", "Mira was with Tom."),
-        (
-            "Who came right after Tom left?",
-            "Someone I don't know was in view at 0:11. Mira was in view at 0:19.",
-        ),
-        ("Who was here right before Tom first appeared?", "Mira was in view at 0:03."),
-        ("Was Tom here in the last 10 seconds?", "No. I did not see Tom in the last 10 seconds."),
-        ("Who was here between 0:09 and 0:10?", "Tom was in view."),
-        ("In which order did they first appear?", "Mira at 0:00, then Tom at 0:04."),
+        ("When did you first see Tom?", None, (), [(4, 11)]),
+        ("When did Mira come back?", None, (), [(19, 23)]),
+        ("When was Mira here?", None, (), [(0, 8), (19, 23)]),
+        ("How long was Mira here?", 12, (), [(0, 8), (19, 23)]),
+        ("How long has Tom been gone?", 14, (), [(11, 25)]),
+        ("How many times did Mira appear?", 2, (), [(0, 8), (19, 23)]),
+        ("Were Mira and Tom ever together?", True, (), [(4, 8)]),
+        ("How many people have you seen?", 3, ("Mira", "Tom", None), None),
+        ("Who was with Tom?", None, ("Mira",), [(4, 8)]),
+        ("Who came right after Tom left?", None, (None,), [(11, 15)]),
+        ("Who was here right before Tom first appeared?", None, ("Mira",), [(3, 4)]),
+        ("Was Tom here in the last 10 seconds?", False, (), []),
+        ("Who was here between 0:09 and 0:10?", None, ("Tom",), [(9, 10)]),
+        ("In which order did they first appear?", None, ("Mira", "Tom"), [(0, 8), (4, 11)]),
+        ("who was with Mira the first time she came in", None, ("Tom",), [(4, 8)]),
     ],
 )
-def test_the_sightings_answer(named, assistant, question, answer):
-    assistant.advance(25)
-    turn = assistant.ask(question, history=False)
-    assert turn.answer == answer
-    assert bool(turn.evidence) != answer.startswith("No.")
+def test_the_timeline_answers_without_a_model(
+    named, found, fake_models, question, value, names, spans
+):
+    named(25, "Thanks")
+    fake_models.vlm.prompts.clear()
+    result = found(25, question)
+    assert (result.value, result.names) == (value, names)
+    assert spans is None or [(hit.start, hit.end) for hit in result.hits] == spans
+    assert result.evidence
+    assert fake_models.vlm.prompts == []
 
 
-def test_a_bare_name_asks_the_last_question_again(named):
+def test_follow_ups_edit_the_last_query(named, found):
+    assert found(25, "When did you last see Tom?").hits[0].start == 4
+    assert found(25, "And Mira?").hits[0].start == 19
+    assert found(25, "and before that?").hits[0].start == 0
+    assert found(25, "for how long?").value == 8
+
+
+def test_what_about_her_is_the_other_one(named):
+    named(25, "How long was Mira here?")
+    named(25, "How many times did Tom come in?")
+    query = named(25, "what about her?").query
+    assert (query.asks, query.who) == ("how_often", ("Mira",))
+
+
+def test_a_follow_up_works_in_a_later_sitting(named, assistant, open_assistant, stage):
     named(25, "When did you first see Tom?")
-    assert named(25, "And Mira?").answer == "Mira was first seen at 0:00."
-    assert named(25, "what about tom").answer == "Tom was first seen at 0:04."
+    assistant.close()
+    again = open_assistant(stage, method="grounded")
+    again.advance(25)
+    assert again.ask("and Mira?").query == Query(asks="when", who=["Mira"], nth=1)
+
+
+def test_two_questions_get_two_answers(named):
+    turn = named(25, "how long was tom here and when did he leave")
+    assert [query.asks for query in turn.queries] == ["how_long", "when"]
+    assert "7 seconds" in turn.answer and "0:10" in turn.answer
 
 
 def test_being_told_to_find_something_searches_the_past(named):
     assert 11 <= named(25, "Find the green one").evidence[0].end <= 19
-    assert named(25, "Find Mira").answer == "Mira is not here. I last saw Mira at 0:22."
+    assert named(25, "Find Mira").query == Query(asks="where", who=["Mira"], now=True)
 
 
 def test_a_name_given_now_is_found_in_the_past(say, assistant):
@@ -69,7 +92,7 @@ def test_nobody_else_is_described_for_one_who_was_not_there(named, fake_models):
     named(25, "Who is here?")
     fake_models.vlm.prompts.clear()
     turn = named(25, "What was Tom wearing in the last 8 seconds?")
-    assert turn.answer == "I cannot tell: I have not seen Tom in the last 8 seconds."
+    assert turn.answer.startswith("I did not see Tom")
     assert fake_models.vlm.prompts == []
 
 
@@ -108,12 +131,15 @@ def test_a_memory_made_by_the_paper_s_method_is_taken_over(open_assistant, stage
     paper.close()
     grounded = open_assistant(stage, method="grounded")
     grounded.advance(25)
-    assert grounded.ask("When did you last see Mira?").answer == "Mira was last seen at 0:22."
+    assert (
+        grounded.ask("When did you last see Mira?").answer
+        == "Mira was last seen at 0:22, 3 seconds ago."
+    )
 
 
 def test_a_long_past_is_read_in_blocks(open_assistant, monkeypatch, stage):
     monkeypatch.setattr("pearl_agent.recognition.sight._BLOCK", 5.0)
-    monkeypatch.setattr("pearl_agent.agent.grounded.footage._RECENT", 5.0)
+    monkeypatch.setattr("pearl_agent.lookup.footage._RECENT", 5.0)
     assistant = open_assistant(stage, method="grounded")
     assistant.advance(9)
     assistant.ask("This is Tom.")

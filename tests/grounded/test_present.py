@@ -7,29 +7,38 @@ from tests.fakes import ScriptedModel
 
 
 @pytest.mark.parametrize(
-    ("time", "question", "answer"),
+    ("time", "question", "value", "names"),
     [
-        (6, "Who is here?", "Mira (on the left) and Tom (on the right) are here."),
-        (6, "Is mira here?", "Yes. Mira is on the left, with Tom."),
-        (6, "Is Mira alone?", "No. Mira is on the left, with Tom."),
-        (6, "Who is with Mira?", "Tom is here."),
-        (6, "Who is on the right?", "Most likely Tom."),
-        (6, "Who is wearing red?", "Most likely Mira."),
-        (6, "Is Tom on the left?", "No. Tom is on the right, with Mira."),
-        (6, "Is Mira to the left of Tom?", "Yes. Mira is on the left and Tom is on the right."),
-        (10, "Where is Tom?", "Tom is on the right."),
-        (10, "Is Mira here?", "No. Mira is not here. I last saw Mira at 0:07."),
-        (10, "Has Mira left?", "Yes. Mira is not here. I last saw Mira at 0:07."),
-        (13, "Who is this?", "I see only someone I don't know."),
-        (17, "Is anyone here?", "No. I see nobody I know."),
+        (6, "Who is here?", None, ("Mira", "Tom")),
+        (6, "Is mira here?", True, ()),
+        (6, "Is Mira alone?", False, ()),
+        (6, "Who is with Mira?", None, ("Tom",)),
+        (6, "Who is on the right?", None, ("Tom",)),
+        (6, "Is Tom on the left?", False, ()),
+        (6, "Is Mira to the left of Tom?", True, ()),
+        (6, "How many people are there?", 2, ("Mira", "Tom")),
+        (10, "Is Tom alone?", True, ()),
+        (10, "Who isn't here?", None, ("Mira",)),
+        (10, "Has Mira left?", True, ()),
+        (13, "Who is this?", None, (None,)),
+        (17, "Is anyone here?", False, ()),
     ],
 )
-def test_answers_from_the_matches(named, fake_models, time, question, answer):
+def test_answers_from_the_matches(named, found, fake_models, time, question, value, names):
     fake_models.vlm.prompts.clear()
-    turn = named(time, question)
-    assert turn.answer == answer
-    assert turn.evidence[0].end == time
+    result = found(time, question)
+    assert (result.value, result.names) == (value, names)
+    assert result.evidence[0].end == time
     assert fake_models.vlm.prompts == []
+
+
+def test_of_someone_absent_it_finds_the_last_visit(named, found):
+    result = found(10, "Is Mira here?")
+    assert (result.unmet.who, result.hits[0].end) == (("Mira",), 8)
+
+
+def test_who_wears_something_is_told_by_the_crops(named, found):
+    assert found(6, "Who is wearing red?").names == ("Mira",)
 
 
 def test_a_stranger_stays_one_when_a_single_name_is_known(say):
@@ -50,10 +59,10 @@ def test_a_small_model_sees_only_the_crop_and_no_name(named, fake_models):
 
 
 def test_a_stand_in_becomes_the_name_again_as_it_streams(named, assistant, fake_models):
-    fake_models.vlm.reply = lambda prompt: "Yes, the person is holding the pen."
+    fake_models.vlm.reply = lambda prompt: "A pen, next to the person."
     named(6, "Who is here?")
-    *events, turn = assistant.events("Is Tom holding something?")
-    assert turn.answer == "Yes, Tom is holding the pen."
+    *events, turn = assistant.events("What is behind Tom?")
+    assert turn.answer == "A pen, next to Tom."
     assert "".join(e.text for e in events if type(e).__name__ == "Token") == turn.answer
 
 

@@ -12,7 +12,7 @@ import pytest
         ("What can you do?", "Name someone"),
         ("???", "Name someone"),
         ("What time is it?", "We are at 0:13."),
-        ("who do you know?", "I know Mira and Tom."),
+        ("who do you know?", "Mira and Tom."),
         ("Tell me about tom", "The latest sighting is at 0:04-0:11."),
         ("Please forget Tom", "/forget"),
     ],

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pearl_agent.english.names import MAX_NAME
 from pearl_agent.errors import InputError
+from pearl_agent.names import MAX_NAME
 from pearl_agent.video.pictures import decode_jpeg
 from tests.memory.building import BOX, define, jpeg, names, vector
 

@@ -19,7 +19,7 @@ from pearl_agent.models.families import Qwen3Vl
 from pearl_agent.models.interface import Footage, Message, Picture, ToolCall
 from pearl_agent.models.loading import load_embedder, load_vlm
 from pearl_agent.models.local import LocalVlm
-from tests.models.tiny import ADDED, KINDS, SPECIAL, frames, noise, save_adapter
+from tests.models.tiny import ADDED, KINDS, PAINTING, SPECIAL, frames, noise, save_adapter
 
 pytestmark = pytest.mark.usefixtures("exact")
 
@@ -119,7 +119,7 @@ def test_text_never_becomes_a_control_token(checkpoint):
 
 def make_write(monkeypatch, checkpoint, text):
     tokens = iter(checkpoint.tokenizer(f"{text}<|im_end|>").input_ids)
-    monkeypatch.setattr(Engine, "likeliest_token", lambda *_: next(tokens))
+    monkeypatch.setattr(Engine, "likeliest_token", lambda *_: (next(tokens), 0.0))
 
 
 def test_characters_that_span_tokens_come_whole(checkpoint, monkeypatch):
@@ -127,11 +127,10 @@ def test_characters_that_span_tokens_come_whole(checkpoint, monkeypatch):
     assert list(LocalVlm(checkpoint).generate(question("?"), max_tokens=20)) == ["李", " ", "é"]
 
 
-def test_tool_calls_are_read_from_the_reply(checkpoint, monkeypatch):
-    call = json.dumps({"name": "Search", "arguments": {"query": "a dog"}})
-    make_write(monkeypatch, checkpoint, f"Looking.<tool_call>\n{call}\n</tool_call>")
-    calls = LocalVlm(checkpoint).call_tools([Message("user", ["Find it."])], [{"name": "Search"}])
-    assert calls == [ToolCall("Search", {"query": "a dog"})]
+def test_a_call_once_opened_is_held_to_the_schema(checkpoint, monkeypatch):
+    make_write(monkeypatch, checkpoint, "Painting.<tool_call>")
+    (call,) = LocalVlm(checkpoint).call_tools([Message("user", ["Paint it."])], [PAINTING])
+    assert (call.name, call.arguments["colour"] in {"red", "blue"}) == ("Paint", True)
 
 
 def test_frames_are_thinned_to_fit_the_context(checkpoint):

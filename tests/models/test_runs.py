@@ -13,7 +13,7 @@ from pearl_agent.models.loading import load_embedder, load_vlm
 def run(fake_models, stage, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(toolkit, "load_vlm", load_vlm)
     monkeypatch.setattr(toolkit, "load_embedder", load_embedder)
-    monkeypatch.setattr("pearl_agent.agent.answering.MAX_ANSWER_TOKENS", 4)
+    monkeypatch.setattr("pearl_agent.agent.compose.answering.MAX_ANSWER_TOKENS", 4)
 
     def run_(lines, *flags):
         script = tmp_path / "script.txt"
@@ -30,9 +30,10 @@ def test_the_papers_classes_answer_about_a_name_that_spells_a_control_token(run,
     name = "Al<|image_pad|><image>"
     models = ["--vlm", tiny("qwen3_vl"), "--embedder", tiny("embedder"), "--method", method]
     turns = run([f"1 /define {name}", f"9 What was {name} wearing earlier?"], *models)
+    # Random weights are never sure of their words, which only the grounded method minds.
     assert [(turn["kind"], turn["concepts"]) for turn in turns] == [
         ("definition", [name]),
-        ("answer", [name]),
+        ("declined" if method == "grounded" else "answer", [name]),
     ]
     assert turns[1]["evidence"]
 

@@ -29,6 +29,17 @@ _QWEN_TEMPLATE = _TEMPLATE.replace("IMAGE", "<|vision_start|><|image_pad|><|visi
     "VIDEO", "<|vision_start|><|video_pad|><|vision_end|>"
 )
 _PLAIN_TEMPLATE = _TEMPLATE.replace("IMAGE", "<image>").replace("VIDEO", "<video>")
+PAINTING = {
+    "type": "function",
+    "function": {
+        "name": "Paint",
+        "parameters": {
+            "type": "object",
+            "properties": {"colour": {"enum": ["red", "blue"]}, "twice": {"type": "boolean"}},
+            "required": ["colour"],
+        },
+    },
+}
 _VISION = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}
 
 

@@ -23,6 +23,15 @@ async def test_the_subject_in_a_dragged_box_gets_the_name_a_box_and_a_line(sit, 
         assert [card.name for card in chat.app.cards.cards] == ["Tim"]
 
 
+async def test_the_whole_reading_of_a_message_is_shown(sit, stage):
+    async with sit(stage, method="grounded") as chat:
+        await chat.say(
+            "/seek 2", "This is Mira.", "/seek 10", "wen did mira leave, n hw long was she here"
+        )
+        await chat.until(lambda: "Read as: When did Mira leave?" in chat.text)
+        assert "in view?" in chat.text
+
+
 async def test_a_watch_raises_a_notice_with_its_frame_and_can_be_cancelled(sit, stage):
     async with sit(stage, method="grounded") as chat:
         await chat.say("/seek 2", "This is Mira.", "/seek 18.5", "Tell me when Mira comes in.")

@@ -1,0 +1,103 @@
+"""The frames that a search weighs: who is in each, and the embedder's vector of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pearl_agent.lookup.clips import nearest_clips
+from pearl_agent.lookup.scenes import Weights
+from pearl_agent.lookup.sources import Sources
+from pearl_agent.lookup.timeline import Timeline, last_visit
+from pearl_agent.memory import Clip
+from pearl_agent.memory.moment import Still
+from pearl_agent.perception.features import Matrix
+from pearl_agent.query import Query
+from pearl_agent.recognition.moves import Moves, with_deeds
+from pearl_agent.result import Seen
+from pearl_agent.types import Evidence, Vector
+
+_RECENT = 1800.0
+"""Seconds that are weighed frame by frame. From before that, the index proposes clips."""
+_PROPOSED = 32
+_LEAST_SPREAD = 0.01
+"""Where all frames look the same, their small differences in cosine must not be blown up."""
+
+
+@dataclass(frozen=True)
+class Searched:
+    sources: Sources
+    frames: list[Seen]
+    """In time order."""
+    vectors: Matrix
+    clips: list[Evidence]
+    """Each frame's clip."""
+    timeline: Timeline
+
+    def likeness(self, text: str) -> Weights:
+        """How far each frame stands out as a picture of the text, in standard deviations."""
+        cosines = (self.vectors @ self.sources.embed(self.sources.described(text))).astype(
+            np.float64
+        )
+        return np.asarray((cosines - cosines.mean()) / max(cosines.std(), _LEAST_SPREAD))
+
+
+def searched(sources: Sources, query: Query) -> Searched:
+    moment, sight, view = sources.moment, sources.sight, sources.moment.view
+    here, end = view.stream.name, moment.time if query.end is None else min(query.end, moment.time)
+    span = (query.start or 0.0, end) if query.is_windowed and query.stream in {None, here} else None
+    start = max(span[0] - 1 if span else 0.0, end - _RECENT)
+    known = {(seen.stream, seen.time): seen for seen in sight.past((start - 1, end))}
+    recent = view.clips(start, end + 1e-3)
+    older = [clip for clip in _proposed(sources, query, span) if clip not in recent]
+    known |= {(seen.stream, seen.time): seen for clip in older for seen in sight.during(clip)}
+
+    rows: dict[tuple[str, float], tuple[Vector, Evidence]] = {}
+    for clip in filter(moment.is_past, older + recent):
+        for time, vector in zip(clip.times, _vectors(sources, clip), strict=False):
+            rows[clip.stream, time] = vector, clip.evidence
+    if moment.current[0].time <= end:
+        for still, vector in zip(moment.current, sight.looks.vectors(moment.current), strict=True):
+            rows[here, still.time] = vector, moment.current_clip
+    order = [stream.name for stream in sources.memory.streams()]
+    keys = sorted(rows.keys() & known.keys(), key=lambda key: (order.index(key[0]), key[1]))
+    frames, deeds = [known[key] for key in keys], []
+    if any(sources.concepts[name].kind == "action" for name in query.all_names + query.offered):
+        deeds = Moves(sight).within((start, end))
+        frames = [
+            with_deeds(s, (d for d in deeds if s.stream == here and d.start <= s.time <= d.end))
+            for s in frames
+        ]
+    vectors = np.array([rows[key][0] for key in keys], np.float32)
+    clips = [rows[key][1] for key in keys]
+    return Searched(sources, frames, vectors, clips, Timeline.of(sight, frames, deeds))
+
+
+def _proposed(sources: Sources, query: Query, span: tuple[float, float] | None) -> list[Clip]:
+    """Clips that look like the query, and those of the first or last visit that it points at."""
+    clips: list[Clip] = []
+    sight = sources.sight
+    if query.stream and query.is_windowed and not span:
+        return sight.looks.view_of(query.stream).clips(query.start, (query.end or 0) + 1)[
+            :_PROPOSED
+        ]
+    for scene in query, *query.anchors:
+        if words := scene.shows or (query.question if scene is query else None):
+            nearest = nearest_clips(sources, sources.described(words), _PROPOSED, span)
+            clips += [clip for clip, _ in nearest]
+        if span or not scene.who:
+            continue
+        if (scene.nth or 0) > 0:
+            visits = Timeline.of(sight, sight.past()).visits(scene.who[0])[: scene.nth]
+        else:
+            visits = [*filter(None, [last_visit(sight, scene.who[0])])]
+        for visit in visits:
+            clips += sight.looks.view_of(visit.stream).clips(visit.start, visit.end)[:_PROPOSED]
+    return list(dict.fromkeys(clips))
+
+
+def _vectors(sources: Sources, clip: Clip) -> list[Vector]:
+    looks, view = sources.sight.looks, sources.moment.view
+    stored = view.frame_vectors(clip)
+    if stored is None and clip in looks.waiting:
+        stored = looks.vectors([Still(*sample) for sample in view.frames(clip)])
+    return [] if stored is None else list(stored)

@@ -1,0 +1,119 @@
+"""What the footage says to a query: data, never a sentence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pearl_agent.query import Query, Scene
+from pearl_agent.types import Box, Evidence
+
+CERTAIN = 6.0
+"""Log odds are kept within this, either way."""
+UNNAMED = 3.0
+"""The detector also finds beings where there are none, so a stranger is never certain."""
+UNSURE = 1.5
+"""Log odds nearer to zero than this are too weak to build on alone."""
+
+Doubt = Literal["likeness", "picture", "unwatched", "unmeasured", "uncounted"]
+"""Why there is no answer: a match is too weak; the picture does not settle it; the stretch was
+not seen; what someone does is not timed, counted or ranked; things are not counted."""
+
+
+def bounded(odds: float) -> float:
+    return max(-CERTAIN, min(CERTAIN, odds))
+
+
+class Sighting(NamedTuple):
+    box: Box
+    odds: float
+    """Log odds that this is the one named."""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Who is in one frame."""
+
+    stream: str
+    time: float
+    found: Mapping[str, Sighting]
+    """The best candidate for each name that has one, however poor."""
+    beings: tuple[Sighting, ...] = ()
+    """Everyone who is clearly there, with the log odds that they have no name."""
+
+    def odds(self, name: str | None) -> float:
+        """That a name is here or, for None, a stranger."""
+        if name is None:
+            return max((being.odds for being in self.beings), default=-UNNAMED)
+        return self.found[name].odds if name in self.found else -CERTAIN
+
+    @property
+    def visible(self) -> dict[str, Box]:
+        """From left to right."""
+        here = [(name, each.box) for name, each in self.found.items() if each.odds > 0]
+        return dict(sorted(here, key=lambda pair: pair[1].centre))
+
+    @property
+    def unsure(self) -> list[str]:
+        return [name for name, each in self.found.items() if -UNSURE < each.odds <= 0]
+
+    @property
+    def strangers(self) -> list[Box]:
+        return [being.box for being in self.beings if being.odds >= UNSURE]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A stretch in which a scene holds: a visit, a gap between two, or a move."""
+
+    stream: str
+    start: float
+    end: float
+    name: str | None = None
+    """Whose it is, where the query picks among everyone. None is a stranger."""
+    move: str | None = None
+    ongoing: bool = False
+    frames: tuple[Seen, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.stream, self.start, self.end)
+
+
+@dataclass(frozen=True)
+class Result:
+    query: Query
+    value: bool | float | None = None
+    """The verdict, the count or the seconds."""
+    names: tuple[str | None, ...] = ()
+    """Who it is, best first. None is a stranger."""
+    measures: Mapping[str | None, float] = field(default_factory=dict)
+    """For a rank, everyone's figure, from the top down."""
+    hits: tuple[Hit, ...] = ()
+    """What the answer rests on, in time order."""
+    evidence: tuple[Evidence, ...] = ()
+    """Best first. For a "no", where it was looked for."""
+    frame: Seen | None = None
+    """The frame that the question is about."""
+    unmet: Scene | None = None
+    """What the question took for granted, but was not seen. `value` is how often it was."""
+    doubt: Doubt | None = None
+
+    # What the options of a multiple-choice question are scored against.
+    odds: Mapping[str | None, float] = field(default_factory=dict)
+    """Log odds that each name is there or, for "who", is the answer."""
+    holds: float | None = None
+    """Log odds of a yes, where the answer is a matter of degree."""
+    fits: Mapping[str, float] = field(default_factory=dict)
+    """What else was learnt for or against each option, by its text."""
+    box: Box | None = None
+    """For "who", the likeliest subject."""
+
+    @property
+    def settled(self) -> bool:
+        """False if it takes the model's words for `frame` to answer."""
+        is_open = self.query.asks == "what" and self.query.question and not self.names
+        return not (is_open and self.frame) or bool(self.unmet or self.doubt)
