@@ -4,17 +4,25 @@ import argparse
 import json
 from pathlib import Path
 
+from rich import box
+from rich.table import Table
+
 from pearl_agent.cli import options
-from pearl_agent.cli.output import say
+from pearl_agent.cli.output import out, print_json, say
 from pearl_agent.cli.score import show
 from pearl_agent.errors import InputError
+from pearl_agent.session.text import plain
+from pearl_agent.times import format_time
+
+_FOR_OPTIONS = "rows average-orders both-scorings supplied-clips displace workers ray"
 
 
 def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("eval", help="replay a PEARL-Bench data set, then score it")
     add = parser.add_argument
     add("dataset", metavar="DATASET", type=Path, help="both splits, one, or one annotation file")
-    add("--out", metavar="DIR", type=Path, required=True, help="where to write; resumes")
+    add("--out", metavar="DIR", type=Path, help="where to write; resumes")
+    add("--open", action="store_true", help="ask the questions of open/, which have no options")
     add(
         "--rows",
         metavar="LIST",
@@ -34,6 +42,57 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.open:
+        return _run_open(args)
+    if not args.out:
+        raise InputError("Say where to write the results, with --out DIR.")
+    return _run_with_options(args)
+
+
+def _run_open(args: argparse.Namespace) -> None:
+    for flag in _FOR_OPTIONS.split():
+        if getattr(args, flag.replace("-", "_")) not in (None, False):
+            raise InputError(f"--{flag} is for questions with options. Leave it out with --open.")
+    from pearl_agent.eval.open_questions import ask_all, read_conversations, scores_of
+
+    settings, conversations, judged = (
+        options.settings_from(args),
+        read_conversations(args.dataset),
+        [],
+    )
+    _write(args.out, "answers.jsonl", "", "w")
+    for each in ask_all(conversations, settings):
+        judged.append(each)
+        _write(args.out, "answers.jsonl", json.dumps(each.to_json()) + "\n", "a")
+        say(
+            f"{each.video} {format_time(each.turn.time)}, {each.verdict}: "
+            f"{each.turn.input} > {each.turn.answer}"
+        )
+    scores = scores_of(judged)
+    _write(args.out, "open.json", json.dumps(scores, indent=2), "w")
+    if args.json:
+        return print_json(scores)
+    table = Table("Group", "Questions", "Right", "Declined", "Wrong", box=box.SIMPLE_HEAD)
+    for name, row in [*scores["groups"].items(), ("overall", scores)]:
+        shares = (f"{row[verdict]:.1f}%" for verdict in ("right", "declined", "wrong"))
+        table.add_row(plain(name), str(row["questions"]), *shares)
+    return out.print(table)
+
+
+def _write(folder: Path | None, name: str, text: str, mode: str) -> None:
+    if not folder:
+        return
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open(mode, encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {folder}: {error.strerror}. Use another --out."
+        ) from None
+
+
+def _run_with_options(args: argparse.Namespace) -> None:
     from pearl_agent.eval.authors import write_authors_files
     from pearl_agent.eval.dataset import read_dataset
     from pearl_agent.eval.orders import Scoring
