@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 Asks = Literal[
     "who",
@@ -116,8 +116,8 @@ class Query(Scene):
     """It is about the present frame."""
     lasting: bool = False
     """It is about looks that last, so that an earlier sighting will do."""
-    start: NonNegativeFloat | None = None
-    end: NonNegativeFloat | None = None
+    start: float | None = None
+    end: float | None = None
     """In seconds of the stream, like `start`."""
     stream: str | None = None
     """The one video to look in."""

@@ -22,6 +22,8 @@ def parse_time(text: str) -> float:
 
 def format_time(seconds: float) -> str:
     """`M:SS`, or `H:MM:SS` from an hour on, rounded down to the second."""
+    if seconds <= -1:
+        return f"-{format_time(-seconds)}"
     minutes, second = divmod(int(seconds + 1e-6), 60)
     hour, minute = divmod(minutes, 60)
     return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
@@ -33,10 +35,11 @@ def format_span(start: float, end: float) -> str:
     return first if first == last else f"{first}-{last}"
 
 
-def format_clock(start: float, end: float, today: float) -> str:
+def format_clock(start: float, end: float, today: float | None) -> str:
     """A span of Unix times by the local clock, with its date unless that is `today`'s."""
     first, last = (datetime.fromtimestamp(moment) for moment in (start, end))
-    day = "" if first.date() == datetime.fromtimestamp(today).date() else f"{first:%d %b} "
+    is_today = today is not None and first.date() == datetime.fromtimestamp(today).date()
+    day = "" if is_today else f"{first:%d %b} "
     return day + "-".join(dict.fromkeys(f"{moment:%H:%M:%S}" for moment in (first, last)))
 
 

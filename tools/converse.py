@@ -8,6 +8,7 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
 from pearl_agent.english.mentions import names_in
 from pearl_agent.english.paraphrase import joined
+from pearl_agent.english.periods import needs_a_clock
 from pearl_agent.english.remarks import read_remark
 from pearl_agent.english.spelling import is_foreign
 from pearl_agent.english.wording import offering
@@ -61,11 +62,12 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
 
 def not_understood(context: Context, message: str) -> tuple[str, Finding]:
     offer = offering(reading.nearest_question(context, message), context.moment)
-    cause = (
-        "I read English only."
-        if is_foreign(message, context.names())
-        else "I did not understand that."
-    )
+    if is_foreign(message, context.names()):
+        cause = "I read English only."
+    elif context.view.stream.epoch is None and needs_a_clock(message):
+        cause = "A video file has no clock, so I cannot tell its days."
+    else:
+        cause = "I did not understand that."
     return f"{cause} {offer}", Finding(ends_as="declined")
 
 

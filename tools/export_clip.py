@@ -56,7 +56,7 @@ def export_clip(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, lis
 
 def _locate(context: Context, what: str) -> Evidence:
     wanted = _LEAD_IN.sub("", what.strip())
-    period, rest = find_period(wanted)
+    period, rest = find_period(wanted, has_clock=context.view.stream.epoch is not None)
     if period and not _LEAD_IN.sub("", rest):
         found = [context.evidence(*context.span(period.text))]
     elif wanted.lower() in _PRESENT:

@@ -149,7 +149,8 @@ class Context:
 
     def span(self, period: str) -> tuple[float, float]:
         """Stream seconds for "the last 5 minutes", "between 1:00 and 2:30" and the like."""
-        return Period(period).span(self.time, self.view.stream.epoch)
+        start, end = Period(period).span(self.moment.present, self.view.stream.epoch)
+        return min(start, self.time), min(end, self.time)
 
     def evidence(self, start: float, end: float) -> Evidence:
         """A citation of this stream."""

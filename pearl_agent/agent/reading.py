@@ -76,7 +76,7 @@ def query_of(context: Context, tool: str, arguments: Mapping[str, Any]) -> Query
         return query.but(now=False) if query and is_past else query
     if period:
         fields["start"], fields["end"] = Period(period).bounds(
-            context.time, context.view.stream.epoch
+            context.moment.present, context.view.stream.epoch
         )
     fields |= {"now": True} if tool == "Look" else {}
     fields |= {"move": fields.get("move", ANY_MOVE)} if tool == "Match_Move" else {}
@@ -124,7 +124,7 @@ def _setting(context: Context) -> Setting:
     labels = {concept.name: concept.views[-1].label for concept in concepts if concept.views}
     return Setting(
         [concept.name for concept in concepts],
-        context.time,
+        context.moment.present,
         context.view.stream.epoch,
         moves=[concept.name for concept in concepts if concept.kind == "action"],
         kinds={name: label for name, label in labels.items() if label not in {"", *BEINGS}},

@@ -9,14 +9,13 @@ from typing import Any, cast
 from langchain_core.messages import HumanMessage
 from langgraph.graph.state import CompiledStateGraph
 
+from pearl_agent.agent.caveats import not_watched, not_yet_indexed
 from pearl_agent.agent.context import Cancelled, Context
 from pearl_agent.agent.state import Reply, TurnState, concepts_of, steps_of
 from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.english.paraphrase import paraphrase
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.memory import Exchange
-from pearl_agent.recognition.looks import ON_DEMAND
-from pearl_agent.times import gaps_between
 
 MAX_TURN_LENGTH = 4000
 _MAX_GRAPH_STEPS = 200
@@ -66,14 +65,16 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
     for stage, spent in state["timings"]:
         timings[stage] += spent
     looks = [step.finding.visible for step in steps if step.finding.visible is not None]
-    searched = not reply.passes and any(step.finding.searched for step in steps)
-    caveat = _not_yet_covered(context) if searched and reply.kind == "answer" else ""
+    searched = any(step.finding.searched for step in steps)
     queries = tuple(step.finding.result.query for step in steps if step.finding.result)
+    caveats = []
+    if reply.kind == "answer" and not reply.passes:
+        caveats = [not_yet_indexed(context) if searched else "", not_watched(context, queries)]
     return Turn(
         time=context.time,
         input=context.request.text,
         kind=reply.kind,
-        answer=f"{reply.answer} {caveat}" if caveat else reply.answer,
+        answer=" ".join([reply.answer, *filter(None, caveats)]),
         concepts=tuple(dict.fromkeys(concepts_of(steps) + reply.concepts)),
         evidence=reply.evidence,
         visible=looks[-1] if looks else None,
@@ -84,22 +85,6 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
         queries=queries,
         reading=" ".join(paraphrase(query, context.moment.when) for query in queries),
     )
-
-
-def _not_yet_covered(context: Context) -> str:
-    """A sentence on what lies before now but could not be searched, if anything does."""
-    view, moment = context.view, context.moment
-    waiting = (view.unperceived if context.recognises else view.pending)(1000)
-    spans = [
-        (clip.start, clip.end) for clip in waiting[ON_DEMAND:] if clip.stream == view.stream.name
-    ]
-    if view.stream.epoch is None:
-        covered = [span for span in context.memory.covered(view.stream) if span[0] < view.time]
-        spans += gaps_between([*covered, (moment.current[0].time, view.time)])
-    if not spans:
-        return ""
-    missing = moment.when(min(start for start, _ in spans), max(end for _, end in spans))
-    return f"(Not all of {missing} is indexed yet.)"
 
 
 def _record(context: Context, turn: Turn) -> Turn:

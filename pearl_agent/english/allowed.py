@@ -64,7 +64,8 @@ def allowed_by(text: str, setting: Setting) -> Allowed | None:
     """None if a small model should not even try."""
     if len(text) > _LONGEST or is_foreign(text, setting.names):
         return None
-    tokens = tokenize(with_names_mended(tidy(text), setting.names), setting.names)
+    text = with_names_mended(tidy(text), setting.names)
+    tokens = tokenize(text, setting.names, has_clock=setting.epoch is not None)
     tags, said = tags_of(tokens), spoken(tokens)
     periods = [token.text[1:-1] for token in tokens if token.tag == "period"]
     asked = [token.tag for token in tokens if token.tag in _ASKED]

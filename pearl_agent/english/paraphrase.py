@@ -36,7 +36,9 @@ def capitalised(text: str) -> str:
 def length_in_words(seconds: float) -> str:
     minutes, second = divmod(max(1, round(seconds)), 60)
     hours, minute = divmod(minutes, 60)
-    parts = [(hours, "hour"), (minute, "minute"), (0 if hours else second, "second")]
+    days, hour = divmod(hours, 24)
+    parts = [(days, "day"), (hour, "hour"), (0 if days else minute, "minute")]
+    parts += [(0 if hours else second, "second")]
     return " ".join(f"{n} {unit}{'s' if n != 1 else ''}" for n, unit in parts if n)
 
 

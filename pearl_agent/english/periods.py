@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from pearl_agent.english.days import DAY, PART_OF_A_DAY, bounds_of_day, midnight_of
 from pearl_agent.english.words import NUMBERS
 from pearl_agent.errors import InputError
 from pearl_agent.names import tidy
 from pearl_agent.times import parse_time
 
-_DAY = 86400
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": _DAY}
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_WHOLE_DAY, _HALF_A_DAY = timedelta(days=1), timedelta(hours=12)
 _AMOUNTS: dict[str, float] = {
     **NUMBERS,
     "a": 1,
@@ -42,6 +43,8 @@ _PATTERNS = {
     "at": rf"\b(?:at|around|as of) (?:about |around |exactly )?(?P<start>{_TIME})",
     "today": r"\btoday\b",
 }
+_OF_TIMES = ("between", "since", "until", "at")
+_BARE_HOUR = re.compile(rf"(?<![\w:.])(\d{{1,2}})(?: o'clock)?(?= (?:{PART_OF_A_DAY})\b)", re.I)
 
 
 @dataclass(frozen=True)
@@ -55,41 +58,48 @@ class Period:
         `epoch` is the Unix time of second 0 of a live stream, whose times are the clock's.
         """
         start, end = self.bounds(now, epoch)
+        start, end = max(0.0, start), max(0.0, end)
         return min(start, now), min(end + (start == end), now)
 
     def bounds(self, now: float, epoch: float | None) -> tuple[float, float]:
-        """The same as it was said, even if that is yet to come. An instant begins where it ends."""
+        """The same as it was said, even if that is yet to come or was over before second 0.
+
+        An instant begins where it ends.
+        """
         kind, match = _search(self.text) or ("", None)
-        if not match:
+        is_of_the_clock = kind in _OF_TIMES and not re.search(rf"[\d -]{_UNIT}| mark", self.text)
+        if epoch is not None and (is_of_the_clock or DAY.search(self.text)):
+            start, end = _by_the_clock(self.text, now, epoch)
+        elif needs_a_clock(self.text):
+            raise _no_clock(self.text)
+        elif not match:
             raise InputError(
                 f"{self.text!r} is not a period. Try 'the last 3 seconds' or 'from 0:12 to 0:15'."
             )
-        parts = match.groupdict("")
-        if kind in {"last", "first", "ago"}:
-            length = _length(parts["count"], parts["unit"])
-            slack = max(1.0, length / 10)
-            start, end = {
-                "last": (now - length, now),
-                "first": (0.0, length),
-                "ago": (now - length - slack, now - length + slack),
-            }[kind]
-        elif kind == "today":
-            start, end = 0.0 if epoch is None else _seconds("midnight", now, epoch), now
         else:
-            start, end = _bounds(parts.get("start", ""), parts.get("end", ""), now, epoch)
-            if kind == "at":
-                end = start + (0.0 if epoch is None else 60.0)
-        return max(0.0, start), max(0.0, start, end)
+            start, end = _by_the_stream(kind, match.groupdict(""), now)
+        return (start, end) if end < 0 else (max(0.0, start), max(start, end))
 
 
-def find_period(text: str, stand_in: str = "") -> tuple[Period | None, str]:
+def find_period(
+    text: str, stand_in: str = "", *, has_clock: bool = False
+) -> tuple[Period | None, str]:
     """The first period in the text, and the text with `stand_in` in its place."""
-    found = _search(text)
-    if not found:
+    text = _BARE_HOUR.sub(r"\1:00", text) if has_clock else text
+    if has_clock and (day := DAY.search(text)):
+        start, end = _with_its_time(day)
+    elif found := _search(text):
+        start, end = found[1].span()
+    else:
         return None, text
-    match = found[1]
-    rest = tidy(f"{text[: match.start()]} {stand_in} {text[match.end() :]}")
-    return Period(match[0]), re.sub(r" (?=[?.!,])|\( ?\)", "", rest).strip(" ,")
+    rest = tidy(f"{text[:start]} {stand_in} {text[end:]}")
+    return Period(text[start:end]), re.sub(r" (?=[?.!,])|\( ?\)", "", rest).strip(" ,")
+
+
+def needs_a_clock(text: str) -> bool:
+    """In a file, "today" is all of it, and "two days ago" is a length like any other."""
+    days = (match["day"].lower() for match in DAY.finditer(text))
+    return any(day != "today" and not day.endswith("ago") for day in days)
 
 
 def _search(text: str) -> tuple[str, re.Match[str]] | None:
@@ -97,42 +107,101 @@ def _search(text: str) -> tuple[str, re.Match[str]] | None:
     return next(((kind, match) for kind, match in matches if match), None)
 
 
+def _with_its_time(day: re.Match[str]) -> tuple[int, int]:
+    """Where a day stands, with the time of day that is said right before or after it."""
+    text, (start, end) = day.string, day.span()
+    for kind in () if day["lead"] else _OF_TIMES:
+        for match in re.finditer(_PATTERNS[kind], text, re.I):
+            between = text[min(end, match.end()) : max(start, match.start())]
+            if not between.strip(" ,"):
+                return min(start, match.start()), max(end, match.end())
+    return start, end
+
+
 def _length(count: str, unit: str) -> float:
     count = count.lower() or "1"
     return (_AMOUNTS[count] if count in _AMOUNTS else float(count)) * _UNITS[unit[0].lower()]
 
 
-def _bounds(start: str, end: str, now: float, epoch: float | None) -> tuple[float, float]:
-    last = _seconds(end, now, epoch) if end else now
-    if not start:
-        return 0.0, last
-    # In "between 2 and 4 pm" and "from 10 to 20 seconds" the suffix is for both.
+def _by_the_stream(kind: str, parts: dict[str, str], now: float) -> tuple[float, float]:
+    if kind == "today":
+        return 0.0, now
+    if kind in _OF_TIMES:
+        start, end = _with_shared_suffix(parts)
+        first, last = _seconds(start) if start else 0.0, _seconds(end) if end else now
+        if kind == "between":
+            return min(first, last), max(first, last)
+        return first, first if kind == "at" else last
+    length = _length(parts["count"], parts["unit"])
+    slack = max(1.0, length / 10)
+    return {
+        "last": (now - length, now),
+        "first": (0.0, length),
+        "ago": (now - length - slack, now - length + slack),
+    }[kind]
+
+
+def _by_the_clock(text: str, now: float, epoch: float) -> tuple[float, float]:
+    def seconds(moment: datetime) -> float:
+        return moment.timestamp() - epoch
+
+    clock, day = datetime.fromtimestamp(epoch + now), DAY.search(text)
+    opens, closes = bounds_of_day(day["day"], clock) if day else (clock - _WHOLE_DAY, clock)
+    kind, match = _search(DAY.sub("", text)) or ("", None)
+    if not match or kind not in _OF_TIMES:
+        first, last = seconds(opens), seconds(closes)
+        led = {"since": (first, now), "after": (last, now)}
+        led |= dict.fromkeys(("before", "until"), (min(0.0, first), first))
+        return led.get(((day and day["lead"]) or "").lower(), (first, min(last, max(first, now))))
+    parts = match.groupdict("")
+    start, end = _with_shared_suffix(parts)
+    offset = _time_of_day(start or end)
+    length = (_time_of_day(end or start) - offset) % _WHOLE_DAY
+    if start != parts.get("start", "") and length > _HALF_A_DAY:  # "11 to 1 pm" begins at 11 am.
+        offset, length = offset + _HALF_A_DAY, length - _HALF_A_DAY
+    moment = closes - (closes - midnight_of(closes) - offset) % _WHOLE_DAY
+    if moment < opens and not re.search("m", start or end, re.I):  # "3:30 this afternoon"
+        moment += _HALF_A_DAY
+    if not opens <= moment <= closes:
+        raise InputError(f"{text!r} is not a period: that time is not in that part of the day.")
+    return {
+        "at": (seconds(moment), seconds(moment) + 60),
+        "since": (seconds(moment), now),
+        "until": (seconds(opens if day else midnight_of(moment)), seconds(moment)),
+        "between": (seconds(moment), seconds(moment + length)),
+    }[kind]
+
+
+def _with_shared_suffix(parts: dict[str, str]) -> tuple[str, str]:
+    """In "between 2 and 4 pm" and "from 10 to 20 seconds" the suffix is for both."""
+    start, end = parts.get("start", ""), parts.get("end", "")
     suffix = re.search(rf"{_SUFFIX}$", end, re.I) if re.fullmatch(_NUMBER, start) else None
-    first = _seconds(start + (suffix[0] if suffix else ""), now, epoch)
-    if epoch is None or not end:
-        return (min(first, last), max(first, last)) if end else (first, last)
-    length = (last - first) % _DAY
-    if suffix and length > _DAY / 2:  # "11 to 1 pm" begins in the morning.
-        first, length = now - (now - first - _DAY / 2) % _DAY, length - _DAY / 2
-    return first, first + length
+    return start + (suffix[0] if suffix else ""), end
 
 
-def _seconds(text: str, now: float, epoch: float | None) -> float:
-    text = {"noon": "12 pm", "midnight": "12 am"}.get(text.lower(), text.lower())
-    if mark := re.fullmatch(rf"the ({_COUNT})[ -]*({_UNIT}) mark", text):
+def _seconds(text: str) -> float:
+    if mark := re.fullmatch(rf"the ({_COUNT})[ -]*({_UNIT}) mark", text.lower()):
         return _length(mark[1], mark[2])
-    number, suffix = re.findall(rf"({_NUMBER}) ?(.*)", text.removesuffix(" mark"))[0]
-    half = suffix.replace(".", "") if suffix.replace(".", "") in {"am", "pm"} else ""
-    if not half and (suffix or epoch is None):
-        return parse_time(number) * (_UNITS[suffix[0]] if suffix and ":" not in number else 1)
-    if epoch is None:
-        raise InputError(
-            f"A video file has no clock, so {text!r} is unknown. Try a time like 1:20."
-        )
+    number, suffix = _parted(text)
+    if suffix in {"am", "pm"}:
+        raise _no_clock(text)
+    return parse_time(number) * (_UNITS[suffix[0]] if suffix and ":" not in number else 1)
+
+
+def _time_of_day(text: str) -> timedelta:
+    number, half = _parted(text)
     hour, minute, second = (*map(float, number.split(":")), 0.0, 0.0)[:3]
     if half:
         hour = hour % 12 + (12 if half == "pm" else 0)
-    clock = datetime.fromtimestamp(epoch + now)
-    moment = clock.replace(hour=0, minute=0, second=0, microsecond=0)
-    moment += timedelta(hours=hour, minutes=minute, seconds=second)
-    return (moment - timedelta(days=moment > clock)).timestamp() - epoch
+    return timedelta(hours=hour, minutes=minute, seconds=second)
+
+
+def _parted(text: str) -> tuple[str, str]:
+    """A time's figures, and its unit or half of the day."""
+    text = {"noon": "12 pm", "midnight": "12 am"}.get(text.lower(), text.lower())
+    number, suffix = re.findall(rf"({_NUMBER}) ?(.*)", text.removesuffix(" mark"))[0]
+    return number, suffix.replace(".", "")
+
+
+def _no_clock(text: str) -> InputError:
+    return InputError(f"A video file has no clock, so {text!r} is unknown. Try a time like 1:20.")

@@ -38,7 +38,7 @@ def read_questions(text: str, setting: Setting) -> list[Query]:
     """
     text = with_names_mended(tidy(text), setting.names)
     setting = replace(setting, names=[*setting.names, *unknown_names(text, setting.names)])
-    tokens = tokenize(text, setting.names)
+    tokens = tokenize(text, setting.names, has_clock=setting.epoch is not None)
     for attempt in punctuated(tokens) if len(tokens) <= _MOST_PHRASES else ():
         with suppress(Unread, ValidationError):
             return _read(attempt, setting)

@@ -11,7 +11,7 @@ from pearl_agent.english.clauses import Clause
 from pearl_agent.english.measures import absence
 from pearl_agent.english.scenes import ORDINALS
 from pearl_agent.english.setting import Earlier, Setting, Unread
-from pearl_agent.english.timing import timing_of
+from pearl_agent.english.timing import is_under_way, timing_of
 from pearl_agent.english.tokens import Token, Tokens, mark_of, names_of, spoken, tags_of
 from pearl_agent.names import filled, marked
 from pearl_agent.query import Query, Scene
@@ -41,7 +41,7 @@ def resolved(clause: Clause, setting: Setting) -> list[Token]:
         recent, tokens = [], [unnamed[0] if unnamed and t.tag == "pronoun" else t for t in tokens]
         setting = replace(setting, names=())
     tokens = list(_with_names(tokens, recent, setting))
-    periods = [token for token in remarked if token.tag == "period" and token.text != "(today)"]
+    periods = [token for token in remarked if token.tag == "period" and not is_under_way(token)]
     if periods and "period" not in tags_of(tokens):
         tokens += periods
     return tokens

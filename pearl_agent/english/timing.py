@@ -55,7 +55,8 @@ def timing_of(tokens: Tokens, setting: Setting) -> Timing:
     phrases = Phrases(main)
     is_past = bool(anchored) or _is_past(phrases)
     periods = phrases.take("period", "naming", "opening")
-    periods = [each for each in periods if is_past or each.text != "(today)"]
+    if not is_past and {"is", "are", "do", "does", "can"} & set(phrases.words):
+        periods = [each for each in periods if not is_under_way(each)]  # "Is Tom in today?"
     if periods[1:] or (phrases.take("then") and is_past and not periods and not anchored):
         raise Unread
     if periods:
@@ -66,6 +67,10 @@ def timing_of(tokens: Tokens, setting: Setting) -> Timing:
     if not is_past and spoken(phrases.left[-1:]) == ["again"] and phrases.has("who", "what"):
         phrases.left.pop()  # "Who is this again?"
     return Timing(phrases.left, fields, is_past or bool(periods), phrases.has("now"))
+
+
+def is_under_way(period: Token) -> bool:
+    return period.text.startswith(("(today)", "(tonight)", "(this "))
 
 
 def with_anchors_placed(fields: Fields, *, ever: bool = False) -> Fields:

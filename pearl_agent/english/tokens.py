@@ -46,7 +46,7 @@ class Token(NamedTuple):
 Tokens = Sequence[Token]
 
 
-def tokenize(text: str, known: Collection[str]) -> list[Token]:
+def tokenize(text: str, known: Collection[str], *, has_clock: bool = False) -> list[Token]:
     held: list[str] = []
 
     def hold(kept: str) -> str:
@@ -55,7 +55,7 @@ def tokenize(text: str, known: Collection[str]) -> list[Token]:
 
     text = replace_names(text.replace("\0", ""), known, lambda name: hold(mark_of(name))).lower()
     text = spelt_out(re.sub(r"\0(\d+)\0", r" N\1 ", text), _vocabulary())
-    while (found := find_period(text, f"N{len(held)}"))[0]:
+    while (found := find_period(text, f"N{len(held)}", has_clock=has_clock))[0]:
         held.append(f"({found[0].text})")
         text = re.sub(r"(?=[?.!,](?: |$))", " ", found[1])
     said = [held[int(w[1:])] if re.fullmatch(r"N\d+", w) else w for w in text.split()]

@@ -303,6 +303,7 @@ class _Wording:
         if not query.who:
             return sentence(capitalised(length), "passed,", self._cited(hits))
         if hit.ongoing:
+            length = length_in_words(self.moment.present - hit.start)
             return sentence(be(query.who, past=True), "last seen", length, "ago")
         return sentence(be(query.who, past=True), "away for", f"{length},", self._cited(hits))
 
@@ -314,7 +315,7 @@ class _Wording:
         """For the last time that something happened in this stream."""
         if self.query.nth != -1 or hit.stream != self.moment.view.stream.name:
             return ""
-        return f", {length_in_words(self.moment.time - hit.frames[frame].time)} ago"
+        return f", {length_in_words(self.moment.present - hit.frames[frame].time)} ago"
 
     def _cited(self, hits: tuple[Hit, ...]) -> str:
         return "at " + joined([self.moment.cite(hit.evidence) for hit in hits])

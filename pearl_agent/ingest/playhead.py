@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime
 
 from pearl_agent.errors import InputError
 from pearl_agent.ingest.recorder import Recorder
@@ -81,7 +82,11 @@ class Playhead:
             open_clip = self._recorder.open_clip if self._recorder else None
         open_clip = open_clip and open_clip.until(view.time)
         if not shot:
-            return Moment(view, None, open_clip)
+            epoch = self._stream.epoch if at is None else None
+            idle = (
+                0.0 if epoch is None else max(0.0, datetime.now().timestamp() - epoch - view.time)
+            )
+            return Moment(view, None, open_clip, idle)
         if open_clip and open_clip.stills[-1].time >= shot.time:
             return Moment(view, open_clip.stills[-1], open_clip)
         return Moment(view, Still(shot.time, encode_jpeg(shot.image(STORED_SIDE))), open_clip)

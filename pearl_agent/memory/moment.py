@@ -43,10 +43,17 @@ class Moment:
     newest: Still | None = None
     """The frame on screen, while playing. Otherwise the last stored one stands for it."""
     open_clip: OpenClip | None = None
+    idle: float = 0.0
+    """Seconds that have passed since, for a camera's memory that is asked without the camera."""
 
     @property
     def time(self) -> float:
         return self.view.time
+
+    @property
+    def present(self) -> float:
+        """What "yesterday" and "a minute ago" count back from."""
+        return self.time + self.idle
 
     @cached_property
     def current(self) -> tuple[Still, ...]:
@@ -114,11 +121,15 @@ class Moment:
     def cite(self, evidence: Evidence) -> str:
         if evidence.stream == self.view.stream.name:
             return self.when(evidence.start, evidence.end)
-        return f"{format_span(evidence.start, evidence.end)} in {evidence.stream}"
+        epoch = self.view.epoch_of(evidence.stream)
+        return f"{self._worded(epoch, evidence.start, evidence.end)} in {evidence.stream}"
 
     def when(self, start: float, end: float | None = None) -> str:
         """A time or span of this stream as the user thinks of it: by the clock if it is live."""
-        end, epoch = start if end is None else end, self.view.stream.epoch
+        return self._worded(self.view.stream.epoch, start, start if end is None else end)
+
+    def _worded(self, epoch: float | None, start: float, end: float) -> str:
         if epoch is None:
             return format_span(start, end)
-        return format_clock(epoch + start, epoch + end, today=epoch + self.time)
+        own = self.view.stream.epoch
+        return format_clock(epoch + start, epoch + end, None if own is None else own + self.present)

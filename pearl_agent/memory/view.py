@@ -95,6 +95,10 @@ class MemoryView:
         condition = scope.happened("exchanges")
         return list(conversation.select(self._catalogue, condition, limit, **scope.values).values())
 
+    def epoch_of(self, stream: str) -> float | None:
+        """The Unix time of a live stream's second 0."""
+        return next((s.epoch for s in streams.read(self._catalogue) if s.name == stream), None)
+
     def whole(self, stream: str) -> "MemoryView":
         """The view from the end of one of the earlier streams."""
         earlier = streams.find(self._catalogue, stream)

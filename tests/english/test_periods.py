@@ -1,8 +1,9 @@
+import time
 from datetime import datetime
 
 import pytest
 
-from pearl_agent.english.periods import find_period
+from pearl_agent.english.periods import Period, find_period
 from pearl_agent.errors import InputError
 from pearl_agent.times import format_time, parse_time
 
@@ -45,9 +46,79 @@ def test_a_live_stream_uses_the_clock(text, hours):
     assert span == tuple(hour * 3600 for hour in hours)
 
 
-def test_a_file_has_no_clock():
+def by_the_clock(text, now):
+    epoch = datetime(2026, 1, 1).timestamp()
+    period, rest = find_period(f"Who came in {text}?", has_clock=True)
+    assert rest == "Who came in?"
+    return [epoch + each for each in period.bounds(now.timestamp() - epoch, epoch)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("today", "Thu 15 00:00, Thu 15 15:00"),
+        ("yesterday", "Wed 14 00:00, Wed 14 23:59"),
+        ("the day before yesterday", "Tue 13 00:00, Tue 13 23:59"),
+        ("three days ago", "Mon 12 00:00, Mon 12 23:59"),
+        ("this morning", "Thu 15 00:00, Thu 15 11:59"),
+        ("this afternoon", "Thu 15 12:00, Thu 15 15:00"),
+        ("last night", "Wed 14 18:00, Thu 15 05:59"),
+        ("on Monday evening", "Mon 12 18:00, Mon 12 23:59"),
+        ("on Friday", "Fri 09 00:00, Fri 09 23:59"),
+        ("last Thursday", "Thu 08 00:00, Thu 08 23:59"),
+        ("this week", "Mon 12 00:00, Thu 15 15:00"),
+        ("last week", "Mon 05 00:00, Sun 11 23:59"),
+        ("over the past week", "Thu 08 15:00, Thu 15 14:59"),
+        ("since yesterday", "Wed 14 00:00, Thu 15 15:00"),
+        ("before today", "Thu 01 00:00, Thu 15 00:00"),
+        ("at 4 pm", "Wed 14 16:00, Wed 14 16:01"),
+        ("yesterday at 9 am", "Wed 14 09:00, Wed 14 09:01"),
+        ("at 2 this afternoon", "Thu 15 14:00, Thu 15 14:01"),
+        ("at 11:30 last night", "Wed 14 23:30, Wed 14 23:31"),
+        ("at 2 am last night", "Thu 15 02:00, Thu 15 02:01"),
+        ("between 2 and 4 yesterday afternoon", "Wed 14 14:00, Wed 14 16:00"),
+        ("on Monday, between 11 pm and 1 am", "Mon 12 23:00, Tue 13 01:00"),
+        ("since 3 pm on Tuesday", "Tue 13 15:00, Thu 15 15:00"),
+        ("before noon", "Thu 15 00:00, Thu 15 12:00"),
+    ],
+)
+def test_days_and_their_parts(text, expected):
+    bounds = by_the_clock(text, now=datetime(2026, 1, 15, 15))
+    assert ", ".join(f"{datetime.fromtimestamp(each):%a %d %H:%M}" for each in bounds) == expected
+
+
+@pytest.fixture
+def central_europe(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="The zone cannot be changed here.")
+@pytest.mark.parametrize(
+    ("text", "day_after", "hours"),
+    [
+        ("yesterday", (3, 30), 23),
+        ("yesterday", (10, 26), 25),
+        ("between 1 and 4 am yesterday", (3, 30), 2),
+        ("between 1 and 4 am yesterday", (10, 26), 4),
+    ],
+)
+def test_a_day_follows_the_clocks_when_they_change(central_europe, text, day_after, hours):
+    start, end = by_the_clock(text, now=datetime(2026, *day_after, 9))
+    assert round((end - start) / 3600, 3) == hours
+
+
+def test_a_period_that_was_over_before_the_stream_began_is_not_moved_into_it():
+    assert find_period("ten minutes ago")[0].bounds(now=100, epoch=None) == (-560, -440)
+
+
+@pytest.mark.parametrize("text", ["since 2 pm", "yesterday at 1:20"])
+def test_a_file_has_no_clock(text):
     with pytest.raises(InputError, match="no clock"):
-        find_period("since 2 pm")[0].span(now=10)
+        Period(text).span(now=10)
 
 
 @pytest.mark.parametrize("text", ["the last time", "between 2 and 4 people", "at 3 dogs"])
