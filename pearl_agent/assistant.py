@@ -315,5 +315,7 @@ class Assistant:
 
     def _index(self, clip: Clip) -> None:
         self._stream_node({"clip": clip}, context=self._indexing)
+        if self.settings.max_age:
+            self.memory.expire(self.settings.max_age.total_seconds())
         if self.settings.max_size:
             self.memory.prune(max_bytes=self.settings.max_size)

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from pydantic_settings import (
 )
 
 from pearl_agent.errors import InputError
+from pearl_agent.times import parse_age
 
 SETTINGS_FILE = Path("pearl.toml")
 
@@ -30,6 +32,7 @@ class Settings(BaseSettings):
     memory: Path | None = None
     stream: str | None = None
     max_size: ByteSize | None = None
+    max_age: timedelta | None = Field(default=None, gt=timedelta(0))
 
     method: Literal["grounded", "paper"] = "grounded"
     planner: Literal["auto", "fixed", "model"] = "auto"
@@ -64,6 +67,11 @@ class Settings(BaseSettings):
     @classmethod
     def _expand_home(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()
+
+    @field_validator("max_age", mode="before")
+    @classmethod
+    def _read_age(cls, age: object) -> object:
+        return age if age is None or isinstance(age, timedelta) else parse_age(str(age))
 
     @field_validator("method", "planner", "profile", "device", "embedder_device", mode="before")
     @classmethod

@@ -9,6 +9,10 @@ from pearl_agent.errors import InputError
 _TIME = re.compile(
     r"(?:(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):(?=[0-5]?\d(?!\d)))?(\d{1,9}(?:\.\d+)?)"
 )
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AGE = re.compile(
+    r"(\d{1,8}(?:\.\d+)?) ?([smhdw]|(?:sec|second|min|minute|hr|hour|day|week)s?)", re.IGNORECASE
+)
 
 
 def parse_time(text: str) -> float:
@@ -18,6 +22,15 @@ def parse_time(text: str) -> float:
         raise InputError(f"{text!r} is not a time. Write H:MM:SS, M:SS or seconds, such as 1:23.5.")
     hours, minutes, seconds = (float(part or 0) for part in match.groups())
     return round(hours * 3600 + minutes * 60 + seconds, 6)
+
+
+def parse_age(text: str) -> float:
+    if match := _AGE.fullmatch(text.strip()):
+        return float(match[1]) * _SECONDS[match[2][0].lower()]
+    # A bare 30 that was meant as days would erase nearly everything.
+    if ":" in text or text.strip() == "0":
+        return parse_time(text)
+    raise InputError(f"{text!r} is not an age. Write a number and a unit, such as 90m, 12h or 30d.")
 
 
 def format_time(seconds: float) -> str:

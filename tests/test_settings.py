@@ -24,6 +24,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("max_frame = 8", "no setting called 'max_frame'. Did you mean max_frames?"),
         ("max_frames = 'many'", "max_frames cannot be 'many'"),
         ("method = paper", "line 1"),
+        ("max_age = 30", "'30' is not an age"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, text, cause):

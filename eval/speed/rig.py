@@ -34,7 +34,7 @@ class Rig:
         if self.duration < _SHORTEST:
             raise InputError(f"{video} is too short to time. Use about a minute of video.")
         self.video, self.scratch, self.began = video, scratch, began
-        self.settings = settings.model_copy(update={"stream": None, "max_size": None})
+        self.settings = settings.model_copy(update=dict.fromkeys(["stream", "max_size", "max_age"]))
         self.models = Models(settings)
         self._shifts = itertools.count(1)
         self._results: dict[object, Any] = {}

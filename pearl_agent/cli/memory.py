@@ -1,7 +1,6 @@
 """`pearl memory`: look into a memory, check it, and erase from it."""
 
 import argparse
-import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
@@ -17,17 +16,13 @@ from pearl_agent.cli import options
 from pearl_agent.cli.output import err, out, print_json, progress, say
 from pearl_agent.errors import InputError
 from pearl_agent.session.text import plain
-from pearl_agent.times import format_span, format_time, parse_time
+from pearl_agent.times import format_span, format_time, parse_age, parse_time
 
 if TYPE_CHECKING:
     from pearl_agent.memory import ConceptView, Memory
     from pearl_agent.toolkit import Models
     from pearl_agent.types import Vector
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_AGE = re.compile(
-    r"(\d{1,8}(?:\.\d+)?) ?([smhdw]|(?:sec|second|min|minute|hr|hour|day|week)s?)", re.IGNORECASE
-)
 _INDEX = {
     "sound": "The search index is sound.",
     "rebuilt": "The search index was missing, damaged or not closed, and has been rebuilt.",
@@ -176,8 +171,10 @@ def forget(args: argparse.Namespace) -> int:
 
 def prune(args: argparse.Namespace) -> int:
     """erase old clips, by --older-than or --max-size; concepts stay"""
-    age = None if args.older_than is None else _parse_age(args.older_than)
-    cap = options.settings_from(args).max_size
+    settings = options.settings_from(args)
+    age = settings.max_age.total_seconds() if settings.max_age else None
+    age = age if args.older_than is None else parse_age(args.older_than)
+    cap = settings.max_size
     which = [] if age is None else [f"over {timedelta(seconds=round(age))} old"]
     which += [] if cap is None else [f"beyond the newest {decimal(cap)}"]
     if not which:
@@ -237,15 +234,6 @@ def _open(args: argparse.Namespace, *, write: bool = False) -> "Memory":
     from pearl_agent.memory import Memory
 
     return Memory(options.settings_from(args).memory or latest_memory(), write=write, create=False)
-
-
-def _parse_age(text: str) -> float:
-    if match := _AGE.fullmatch(text.strip()):
-        return float(match[1]) * _SECONDS[match[2][0].lower()]
-    # A bare 30 that was meant as days would erase nearly everything.
-    if ":" in text or text.strip() == "0":
-        return parse_time(text)
-    raise InputError(f"{text!r} is not an age. Write a number and a unit, such as 90m, 12h or 30d.")
 
 
 def _confirmed(args: argparse.Namespace, question: str) -> bool:

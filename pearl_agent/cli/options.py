@@ -19,6 +19,7 @@ def add_memory(parser: argparse.ArgumentParser) -> None:
     add("--memory", metavar="DIR", type=Path, help="where to remember (default: one per source)")
     add("--stream", metavar="NAME", help="which video of the memory (default: the latest)")
     add("--max-size", metavar="SIZE", help="drop the oldest clips beyond this, such as 20GB")
+    add("--max-age", metavar="AGE", help="drop the clips that are older than this, such as 30d")
 
 
 def add_wiring(parser: "argparse.ArgumentParser | argparse._ArgumentGroup") -> None:

@@ -21,7 +21,7 @@ from pearl_agent.memory.search import mark_deleted_vectors
 log = logging.getLogger(__name__)
 
 _SHARE_OF_CAP = 0.9
-"""Pruning goes this far under a size cap, so that a running camera does not prune every clip."""
+"""Pruning goes this far under a size or an age, so that a running camera does not prune every clip."""
 _BATCH = 500
 """Clips in one transaction. Deleting needs disk space for the log, and other threads wait."""
 
@@ -69,6 +69,13 @@ def prune(
             break  # The excess is in files that are not ours.
         erased += len(doomed)
     return erased
+
+
+def expire(catalogue: Catalogue, files: FrameFiles, index: Index, age: float) -> int:
+    overdue = "SELECT 1 FROM clips WHERE recorded < :limit LIMIT 1"
+    if not catalogue.value(overdue, limit=time.time() - age):
+        return 0
+    return prune(catalogue, files, index, age * _SHARE_OF_CAP, None)
 
 
 def _beyond(catalogue: Catalogue, files: FrameFiles, overhead: float, budget: float) -> list[int]:

@@ -271,6 +271,10 @@ class Memory:
             log.warning("The size cap leaves room for no footage at all. Raise --max-size.")
         return erased
 
+    def expire(self, age: float) -> int:
+        """Like `prune` by age, for calling after every clip."""
+        return erasing.expire(self._catalogue, self._files, self._index, age)
+
     def verify(self, *, repair: bool = False) -> checking.Verdict:
         """Check catalogue, frames and index against each other. A writer rebuilds a bad index.
 

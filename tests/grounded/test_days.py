@@ -58,6 +58,21 @@ def test_another_streams_sighting_is_cited_by_its_clock_and_name(porch, open_ass
     assert f"{noon_of(1):%d %b} 12:00:03 in porch" in film.ask("When did you last see Tom?").answer
 
 
+def test_footage_past_the_age_limit_goes_unattended_and_is_no_longer_vouched_for(
+    porch, open_assistant
+):
+    porch.close()
+    camera = open_assistant(None, method="grounded", max_age="2h")
+    now = datetime.now().timestamp() - camera.stream.epoch
+    for frame in stage_frames([(2, [])]):
+        camera.push(frame.image, now + frame.time, wait=True)
+    camera.flush()
+
+    assert [clip.start for clip in camera.memory.clips()] == [pytest.approx(now)]
+    assert camera.ask("Was Tom here yesterday?").kind == "declined"
+    assert [concept.name for concept in camera.concepts()] == ["Mira", "Tom"]
+
+
 def test_a_file_says_that_it_has_no_days(named):
     turn = named(21, "Was Mira here yesterday?")
     assert (turn.kind, "no clock" in turn.answer) == ("declined", True)

@@ -156,6 +156,15 @@ def test_an_interrupted_erasure_is_finished_by_the_next_writer(memory, stream, m
             assert list(memory.path.rglob("*.jpg")) == []
 
 
+def test_an_age_limit_prunes_ahead_so_that_it_need_not_after_every_clip(memory):
+    camera = open_stream(memory, "camera", epoch=time.time() - 10_000)
+    _, _, new = (add_clip(memory, camera, start, start + 2) for start in (0, 1_400, 5_000))
+
+    assert memory.expire(10_500) == 0
+    assert memory.expire(9_000) == 2
+    assert memory.clips() == [new]
+
+
 def test_pruning_by_age_keeps_concepts_and_shared_frames(memory):
     camera = open_stream(memory, "camera", epoch=time.time() - 10_000)
     old, new = add_clip(memory, camera, 0, 2), add_clip(memory, camera, 9_000, 9_002)
