@@ -14,12 +14,15 @@ ANCHORING = words.listed("after before right_after right_before during between")
 _NARROWING = ANCHORING | words.listed("except but without or than period naming opening whoever")
 _WEIGHTY = words.listed("except without only count length over under at_least whoever")
 """A remark with one of these may change the question, so it is never passed over."""
+_WISHES = words.listed("want need mean meant care interested")
 _CONFIRMING = re.compile(
     r"(?:(?:is|am) (?:(?:that|he|she|i) )?)?"
     r"(?:right|correct|true|so|accurate|yeah|yes|no|eh|huh|innit)"
     rf"|(?:{'|'.join(words.AUXILIARIES)}) (?:not )?(?:he|she|they|it|there|that|we)(?: not)?"
 )
-_REQUEST = re.compile(r"tell|remind|give me|show me|know$|wonder|^if$|whether|confirm|verify")
+_REQUEST = re.compile(
+    r"tell|remind|give me|show me|know$|wonder|suppose|right in|true|^if$|whether|confirm|verify"
+)
 _LINKS = words.listed("and but now right then") | {"and then"}
 COMMA = Token(",", (",",))
 
@@ -195,10 +198,13 @@ def _is_a_remark(piece: Tokens) -> bool:
     said = spoken(piece)
     strange = [t for t in piece if t.tag == "word" and not words.is_ordinary(t.text)]
     is_personal = {"i", "my", "me"} & set(said)
-    is_timed = tags_of(piece) & {"time", "first", "second", "last"} and "name" not in tags_of(piece)
-    is_weighty = (
-        tags_of(piece) & _WEIGHTY or {"who", "how"} & set(said) or (is_timed and not is_personal)
+    tags, has_verb = tags_of(piece), bool(set(said) & words.AUXILIARIES)
+    is_timed = (tags & {"first", "second", "last"} or ("time" in tags and not has_verb)) and (
+        "name" not in tags
     )
+    if is_personal and not {"name", "visit", "visits"} & tags and not _WISHES & set(said):
+        tags -= {"only"}  # "I only caught a glimpse".
+    is_weighty = tags & _WEIGHTY or {"who", "how"} & set(said) or (is_timed and not is_personal)
     return not is_weighty and 3 * len(strange) < len(piece)
 
 
@@ -216,6 +222,7 @@ def _narrows(piece: Tokens, follows: bool) -> bool:
     if said & {"i", "me", "my"} and not tags_of(core) & {"named", "stranger"}:
         return False
     has_verb = any(word in words.AUXILIARIES or words.is_past(word) for word in said - {"named"})
+    has_verb = has_verb or (first.tag == "name" and bool({"never", "always"} & said))
     return not has_verb and (follows or "word" not in tags_of(core))
 
 

@@ -20,6 +20,7 @@ _IN_ORDER = {
     # Other ways to put a question, among them its question word left in the object's place.
     r"^describe(?: (?:(?:the )?scene|this|it))?$|^what (?:do|can) you see$": "what is happening",
     r"^describe what you (?:can )?see$": "what is happening",
+    r"^describe what (.+) looks? like$": r"describe \1",
     rf"^(what {_ASPECT} {BE}) (?:the|this) (?:picture|image|frame|screen)$": r"\1 this",
     r"^(?:describe|description of) (.+)": r"what does \1 look like",
     rf"^(?:what {BE} )?(?:the )?({_ASPECT}) of (?!.*\b{_AUXILIARY}\b)(.+)": r"what \1 is \2",
@@ -67,7 +68,7 @@ def picture_query(timing: Timing, setting: Setting) -> Query:
 def _measured(asks: str, text: str) -> dict[str, Any]:
     """When, why, how long, how often or how many."""
     if asks == "how_many":
-        things = re.split(rf" {_AUXILIARY}\b", text)[0]
+        things = re.split(rf" (?:{_AUXILIARY}|see)\b", text)[0]
         return {"asks": asks, "shows": caption(f"is {things}"), "question": f"how many {text}"}
     if not _is_a_claim(text):
         raise Unread

@@ -7,7 +7,7 @@ from pearl_agent.english.scenes import ORDINALS, Fields, Phrases
 from pearl_agent.english.setting import Unread
 from pearl_agent.query import Scene
 
-_SPELT = {"once": 1, "twice": 2, "thrice": 3}
+_SPELT = {"half": 0.5, "once": 1, "twice": 2, "thrice": 3}
 _BEINGS = {"person", "anyone"}
 
 
@@ -45,6 +45,8 @@ def as_rank(phrases: Phrases, fields: Fields) -> None:
     names, is_list = fields["who"], fields["asks"] == "rank"
     if any(a.tag in {"most", "least"} and b.tag in _BEINGS for a, b in pairwise(phrases.said)):
         raise Unread  # "The most people at once" ranks moments, not people.
+    if fields["strangers"] and names and not phrases.has("with"):
+        raise Unread  # One stranger cannot be set against a name.
     if fields["asks"] == "whether" and names and (not names[1:] or phrases.has("with")):
         rivals = fields["rivals"] and (names[0], *fields["rivals"])
         fields |= {"guess": names[0], "who": names[1:], "among": rivals or fields["among"]}
@@ -106,6 +108,8 @@ def as_measure(phrases: Phrases, fields: Fields, is_past: bool, is_pinned: bool)
     phrases.take("time", "visit", "visits", "throughout" if asks == "how_often" else "")
     if fields["who"] and asks == "when" and phrases.take("only"):
         fields["alone"] = True  # "When was it just Mira?"
+    if "neither" in phrases.words:
+        fields |= {"among": (), "without": fields["without"] + fields["among"]}
     if fields["rivals"] and asks in {"how_long", "how_often"}:  # "How much more ... than Tom?"
         among, by = fields["who"] + fields["rivals"], "time" if is_length else "visits"
         fields |= {"asks": "rank", "among": among, "who": (), "rivals": (), "by": by, "nth": 1}
@@ -114,7 +118,8 @@ def as_measure(phrases: Phrases, fields: Fields, is_past: bool, is_pinned: bool)
     if is_length and (extremes := phrases.take("most", "least")):
         place = ordinals[0] if ordinals else 1
         fields |= {"by": "time", "nth": place if extremes[0].tag == "most" else -place}
-    if phrases.take("not", "away") or (is_length and not fields["who"]):
+    is_unpeopled = is_length and not fields["who"] and "neither" not in phrases.words
+    if phrases.take("not", "away") or is_unpeopled:
         is_total = phrases.has("ever") or "start" in fields or phrases.words[1:2] == ["up"]
         fields |= absence(asks, fields["who"] + fields["without"], is_total=is_total)
     if asks == "when" and phrases.has("appears"):

@@ -14,7 +14,7 @@ from pearl_agent.english.options import read_option
 from pearl_agent.english.references import edited, resolved
 from pearl_agent.english.scenes import ORDINALS, anchor_of
 from pearl_agent.english.setting import Earlier, Setting, Unread
-from pearl_agent.english.spelling import with_names_mended
+from pearl_agent.english.spelling import is_foreign, with_names_mended
 from pearl_agent.english.tallies import timeline_query
 from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.english.timing import Timing, timing_of, with_anchors_placed
@@ -39,7 +39,9 @@ def read_questions(text: str, setting: Setting) -> list[Query]:
     text = with_names_mended(tidy(text), setting.names)
     setting = replace(setting, names=[*setting.names, *unknown_names(text, setting.names)])
     tokens = tokenize(text, setting.names, has_clock=setting.epoch is not None)
-    for attempt in punctuated(tokens) if len(tokens) <= _MOST_PHRASES else ():
+    if len(tokens) > _MOST_PHRASES or _is_made_english(text, tokens, setting):
+        return []
+    for attempt in punctuated(tokens):
         with suppress(Unread, ValidationError):
             return _read(attempt, setting)
     return []
@@ -94,6 +96,15 @@ def nearest_question(text: str, setting: Setting) -> Query:
     if not who:
         return Query(asks="who", now=now)
     return Query(asks="whether" if now else [*timed, _TIMED[0]][0], who=who, now=now)
+
+
+def _is_made_english(text: str, tokens: Tokens, setting: Setting) -> bool:
+    """Whether the speller may have turned another language into words about the picture."""
+    free = set(spoken(token for token in tokens if token.tag == "word"))
+    typed = words.words_of(text)
+    guessed = free - {*typed} - words.LOOKS - words.FUNCTION_WORDS
+    opens_in_english = {*typed[:1]} & (words.QUESTION_WORDS | words.AUXILIARIES) - {"was"}
+    return bool(guessed) and not opens_in_english and is_foreign(text, setting.names)
 
 
 def _roughly(text: str, setting: Setting) -> Query:
@@ -160,6 +171,9 @@ def _query(clause: Clause, setting: Setting) -> Query:
 def _plain(tokens: Tokens, setting: Setting) -> Query:
     timing = timing_of(tokens, setting)
     tags = tags_of(timing.rest)
+    asides = spoken(token for token in tokens if token.tag == "aside")
+    if "not" in tags and {"true", "right"} & set(asides):
+        raise Unread  # "Is it true that Tom never left?" wants the opposite yes from "Did he?".
     if "word" not in tags:
         try:
             return timeline_query(timing, setting)

@@ -18,6 +18,7 @@ from pearl_agent.query import Query, Scene
 
 _AND = Token("filler", ("and",))
 _ASKED_AGAIN = words.listed("when how_long how_often where who")
+_POINTING = words.listed("the my our")
 _CARRYING = words.listed("take bring carry")
 _LEADS = words.listed(
     "and what how about that it this is was did does has been be happen so for the time then with"
@@ -42,7 +43,7 @@ def resolved(clause: Clause, setting: Setting) -> list[Token]:
         setting = replace(setting, names=())
     tokens = list(_with_names(tokens, recent, setting))
     periods = [token for token in remarked if token.tag == "period" and not is_under_way(token)]
-    if periods and "period" not in tags_of(tokens):
+    if periods and not {"period", "when"} & tags_of(tokens):
         tokens += periods
     return tokens
 
@@ -83,9 +84,9 @@ def _with_names(
             and token.text != "him"
         ):
             continue  # "Mira she is ..."
-        if token.text == "the" and following and following[0].text in pets:
+        if token.text in _POINTING and following and following[0].text in pets:
             continue
-        if token.text in pets and spoken(tokens[at - 1 : at]) == ["the"]:
+        if token.text in pets and _POINTING & {*spoken(tokens[at - 1 : at])}:
             yield _name(pets[token.text])
         elif token.tag == "pronoun" or (token.text == "her" and not owns):
             # In "Was Tom with her?" she is someone else.

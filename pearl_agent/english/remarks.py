@@ -20,6 +20,7 @@ _PATTERNS: dict[Remark, str] = {
     "names": r"(?:whom?|(?:wh(?:at|ich)|how many)(?: \w+)?) "
     r"(?:do you (?:know|remember)|(?:have|did) (?:i|we) (?:named?|introduced?|taught you))"
     r"(?: so far| in total| in all| altogether)?"
+    r"|(?:remind|tell) me who you know(?: by name)?(?: so far)?"
     r"|(?:list|show)(?: me)?(?: all)?(?: the| your)? (?:names|concepts)",
     "about": r"(?:tell me|what do you (?:know|remember)) about #|do you (?:know|remember) #",
     "forget": r"(?:forget(?: about)?|delete|erase) #",

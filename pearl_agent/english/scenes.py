@@ -103,11 +103,14 @@ def doings_of(phrases: Phrases) -> Fields:
     if phrases.take("appears") or edge:
         phrases.take("visit")
     phrases.take("with")
+    nobody = phrases.take("nobody")
+    if nobody and edge:  # "The room went empty" is a state; "nobody came" asks whether anyone did.
+        edge, nobody = (edge, []) if nobody[0].text.startswith("no") else (None, nobody)
     return {
         "edge": edge,
         "again": again,
         "alone": bool(phrases.take("alone")),
-        "nobody": bool(phrases.take("nobody")),
+        "nobody": bool(nobody),
         "place": places_in(" ".join(spoken(phrases.take("place")))),
     }
 

@@ -21,10 +21,10 @@ _OF_THE_TIMELINE = words.listed(
 )
 """The tags of what a look at one picture would pass over."""
 _UNSEEABLE = re.compile(
-    r"\b(?:than|together|times?|minutes?|seconds?|moment|i|me|us|we|you|company|scenes|appear\w*"
+    r"\b(?:than|called|names?|together|times?|minutes?|seconds?|moment|i|me|us|we|you|company|scenes|appear\w*"
     r"|(?<!at the )(?<!facing the )(?<!to the )camera|screen|picture|video|footage|clip|here"
     r"|\w{3,}(?:tion|ance|ence|ity|ness)|(?<=the )\w{3,}est(?<!forest)|\w{3,}iest|\d+:\d+"
-    r"|(?<=the )(?:half|bit|part|beginning|start|end)$|(?<='s )scene|go$)\b"
+    r"|(?<=the )(?:bit|(?:half|part|beginning|start|end)$)|(?<='s )scene|go$)\b"
 )
 _ON_SCREEN = re.compile(
     r" (?:visible )?(?:(?:in|on) (?:the|this|that) (?:picture|frame|shot|scene|video|clip|image"

@@ -34,6 +34,11 @@ _MEANT = {
     r"^find(?= N\d+\W*$)": "where is",
     r"\baccept(?= N\d)": "except",
     r"\b(more|less|longer|shorter) then\b": r"\1 than",
+    r"\btime before last\b": "second to last time",
+    r"\blast but one\b": "second to last",
+    r"\b(first|second|third|last) place\b": r"\1",
+    r"\b(?:keep(?:s|ing)?|kept) (N\d+) company\b": r"with \1",
+    r"\b(anyone|anybody|someone) (?:who|that) (?:is|was) not (?=N\d)": r"\1 except ",
 }
 _ENDINGS = {"'re": "are", "'ve": "have", "'m": "am", "'ll": "will", "'d": "would", "'s": "'s"}
 _NEGATED = re.compile(r"(is|are|was|were|do|does|did|has|have|had|could|would)n'?t")

@@ -20,7 +20,7 @@ def timeline_query(timing: Timing, setting: Setting) -> Query:
     fields["asks"] = asks = _asks(phrases, fields)
     picks = asks in {"who", "rank", "how_many"}
     if phrases.take("everyone") and not picks and not fields["who"]:
-        if timing.is_past and not phrases.has("with"):
+        if timing.is_past and (not phrases.has("with") or phrases.words[0] == "with"):
             raise Unread  # Each of them at some time, or all at once?
         fields["who"] = tuple(name for name in setting.names if name not in setting.moves)
     if phrases.take("group") and not fields["who"]:
@@ -54,12 +54,12 @@ def _asks(phrases: Phrases, fields: Fields) -> str:
     is_of_one = len(fields["who"]) == 1 and not phrases.has("with")
     if phrases.words[:1] == ["which"] and is_of_one and phrases.has("visit", "visits"):
         return "how_long" if phrases.has("most", "least") else "when"
-    is_awaited = fields["edge"] or phrases.has("appears")
-    if (
-        asked == {"how_long"}
-        and is_awaited
-        and {"take", "soon"} & {*map(words.base, phrases.words)}
-    ):
+    if asked == {"when"} and phrases.has("most", "least") and phrases.has("visit"):
+        return "how_long"  # Its answer has the times too.
+    is_a_wait = {"take", "soon"} & {*map(words.base, phrases.words)} and not fields["move"]
+    if asked == {"how_long"} and is_a_wait:
+        if not (fields["edge"] or phrases.has("appears")):
+            raise Unread
         return "gap" if fields["again"] or fields.keys() & {"after", "before"} else "when"
     if "what" in asked and not _OF_A_FIGURE.search(" ".join(phrases.words)):
         raise Unread
@@ -82,6 +82,8 @@ def _implied(phrases: Phrases, fields: Fields) -> str:
         return "whether"
     if fields["nobody"] and phrases.has("most", "least"):
         return "how_long"
+    if is_ordered and phrases.has("time") and not phrases.has("most", "least"):
+        return "when"
     if len(names) != 1 and not phrases.has("with") and (is_ordered or phrases.has("most", "least")):
         return "who"
     is_timed = is_ordered or (fields["edge"] and phrases.has("time"))
@@ -132,14 +134,16 @@ def _as_choice(phrases: Phrases, fields: Fields, is_past: bool) -> None:
 
 
 def _is_throughout(phrases: Phrases, fields: Fields) -> bool:
-    """Of coming and going, "since the start" only means at any time."""
-    return bool(phrases.take("throughout")) and not (fields["edge"] or phrases.has("appears"))
+    """Of coming, going and being seen, "since the start" only means at any time."""
+    is_seen_since = {"since", "seen"} <= set(phrases.words)
+    is_an_event = fields["edge"] or phrases.has("appears") or is_seen_since
+    return bool(phrases.take("throughout")) and not is_an_event
 
 
 def _as_verdict(phrases: Phrases, fields: Fields, is_past: bool, is_pinned: bool) -> None:
     """Whether someone is or was there. "Isn't Tom here?" has the answer of "Is Tom here?"."""
     said = set(phrases.words)
-    is_only = bool(phrases.take("only")) or ("just" in said and not is_past)
+    is_only = bool(phrases.take("only"))
     is_bare = all(token.tag in {"name", "aside"} or token.text == "and" for token in phrases.said)
     is_told = phrases.has(*PRESENCE, "visit") or fields["move"] or "by" in fields or is_pinned
     is_two_clauses = sum(word in words.COPULAS - {"been", "be"} for word in phrases.words) > 1
@@ -166,7 +170,7 @@ def _as_verdict(phrases: Phrases, fields: Fields, is_past: bool, is_pinned: bool
         is_past = is_past and bool(is_timed or {"was", "were"} & said)
         fields |= {"who": (), "without": fields["who"], "edge": None}
         fields["throughout"] |= "start" in fields and not phrases.has("ever")
-    if not is_past and fields["again"] and not phrases.has("ever"):  # "Is Tom back?"
+    if not is_past and fields["again"] and not is_ever:  # "Is Tom back?"
         fields |= {"again": False, "edge": None}
     if phrases.has("appears") and (fields.get("after") or fields.get("before")):
         fields["edge"] = fields["edge"] or "arrives"

@@ -1,5 +1,6 @@
 """The "when" of a clause: its period, and the scenes that it comes after, before or during."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from pearl_agent.english import words
@@ -53,6 +54,9 @@ def timing_of(tokens: Tokens, setting: Setting) -> Timing:
     if fields.get("nearest") and not fields.keys() & {"after", "before"}:
         raise Unread
     phrases = Phrases(main)
+    is_a_delay = any(a.tag == "how_long" and b.tag == "after" for a, b in pairwise(tokens))
+    if is_a_delay and subject and not phrases.has("arrives", "appears", "leaves", "again"):
+        raise Unread  # "How long after Tom did Mira join in?" is not how long she stayed.
     is_past = bool(anchored) or _is_past(phrases)
     periods = phrases.take("period", "naming", "opening")
     if not is_past and {"is", "are", "do", "does", "can"} & set(phrases.words):
@@ -75,6 +79,10 @@ def is_under_way(period: Token) -> bool:
 
 def with_anchors_placed(fields: Fields, *, ever: bool = False) -> Fields:
     """Which of its visits an anchor means, if the words leave that open."""
+    side, during = "after" if fields.get("after") else "before", fields.get("during")
+    if (one := fields.get(side)) and during and during.nth and during.who == one.who:
+        # "After Tom, the last time he was here" has one anchor.
+        fields |= {side: one.but(nth=during.nth), "during": None}
     own_edge, is_named = fields.get("edge"), bool(fields.get("who"))
     for side in "after", "before":
         anchor: Scene | None = fields.get(side)
@@ -104,6 +112,8 @@ def _is_past(phrases: Phrases) -> bool:
         for t in phrases.said
         if t.tag not in {"aside", "period", "named", "stranger", "where", "place"}
     )
+    if said[-2:] == ["just", "now"] and {"is", "are"} & set(said[:2]):
+        return False
     is_owning = phrases.has("word", "what") or not phrases.has("most", "arrives", "again", "time")
     if "got" in said and is_owning:
         return bool({"did", "had"} & set(said))

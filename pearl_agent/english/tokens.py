@@ -140,8 +140,10 @@ def _in_context(token: Token, before: Tokens, following: str) -> str:
         return "gap"
     if token.text == "once" and (is_name(following) or following in {"he", "she"}):
         return "after"
-    if token.text == "just" and is_name(following) and spoken(before[-1:]) == ["it"]:
+    if token.text == "just" and (is_name(following) or following in {"them", "him", "her", "the"}):
         return "only"
+    if token.text in {"poor", "little", "old", "dear"} and is_name(following):
+        return "aside"
     if words.base(token.text) == "say" and last not in {"name", "pronoun", "person", "anyone"}:
         is_written = _BEARS_WRITING & {*spoken(before)} or spoken(before[-1:]) == ["it"]
         return "word" if is_written else token.tag
