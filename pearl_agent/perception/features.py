@@ -28,6 +28,10 @@ _UNRELATED_SETTINGS = 0.7
 _BAR = (0.57, 0.65)
 _PERSON_BAR = (0.64, 0.83)
 """How alike two crops must be to match: in unrelated settings, and in the same one."""
+_GREY_BAR, _GREY_PERSON_BAR = 0.65, 0.8
+"""The same by form alone, between a grey picture and one in colour."""
+_ALL_GREY = 0.98
+"""The share of a picture that has no hue. Dull scenes in colour stay well below it."""
 
 
 def describe(patches: Matrix, crop: Image, picture: Image, *, is_person: bool) -> Vector:
@@ -51,11 +55,27 @@ def resemblance(first: Matrix, second: Matrix) -> Matrix:
     def cosine(part: slice) -> Matrix:
         return _PARTS * (first[:, part] @ second[:, part].T)
 
-    likeness = (1 - _COLOUR_SHARE) * cosine(_FORM) + _COLOUR_SHARE * cosine(_COLOURS)
+    form = cosine(_FORM)
+    likeness = (1 - _COLOUR_SHARE) * form + _COLOUR_SHARE * cosine(_COLOURS)
     setting, ends = cosine(_SETTING), (_UNRELATED_SETTINGS, 1)
     people = np.outer(first[:, _KIND.start], second[:, _KIND.start]) > 0
     bar = np.where(people, np.interp(setting, ends, _PERSON_BAR), np.interp(setting, ends, _BAR))
+    is_mixed = is_grey(first)[:, None] != is_grey(second)
+    likeness = np.where(is_mixed, form, likeness)
+    bar = np.where(is_mixed, np.where(people, _GREY_PERSON_BAR, _GREY_BAR), bar)
     return np.asarray(np.maximum((likeness - bar) / (1 - bar), -1), np.float32)
+
+
+def is_grey(features: Matrix) -> NDArray[np.bool_]:
+    """For each row, whether it and its picture have no colour, as under a camera's night vision."""
+
+    def hueless(part: slice) -> NDArray[np.bool_]:
+        hues = len(_CHROMA) ** 2
+        return np.asarray(
+            _PARTS * (features[:, part][:, hues // 2 :: hues] ** 2).sum(1) > _ALL_GREY
+        )
+
+    return hueless(_SETTING) & hueless(_COLOURS)
 
 
 def _foreground(patches: Matrix) -> Matrix:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pearl_agent.perception.features import Matrix, resemblance
+from pearl_agent.perception.features import Matrix, is_grey, resemblance
 from pearl_agent.types import Subject, Vector
 
 _FAINT = -0.4
@@ -16,6 +16,10 @@ _MEMORY = 0.6
 """How much of a tracked subject's score comes from the frames before."""
 _LOST_AFTER = 2
 """Frames without a link, after which a track has ended."""
+_LEAD = 0.1
+"""Without colours to compare, a name must fit this much better than anyone else does."""
+_DOUBT = 0.25
+"""And a poor fit says only this share as much against the name, so that it is "not sure"."""
 _SAME_VIEW = 0.8
 _MOST_VIEWS = 16
 
@@ -66,7 +70,9 @@ def timeline(looks: Sequence[Look], galleries: Mapping[str, Gallery]) -> list[di
     ruled_out = np.stack([_closest(features, each.negatives) for each in galleries.values()], 1)
     rows = np.cumsum([0, *(len(look.subjects) for look in looks)]).tolist()
     lead = likely - ruled_out
-    matches = []
+    grey = is_grey(features)
+    is_blind = np.stack([~np.isin(grey, _greyness(each)) for each in galleries.values()], axis=1)
+    names, matches = list(galleries), []
     for index, look in enumerate(looks):
         start, end = rows[index], rows[index + 1]
         if index:
@@ -74,7 +80,16 @@ def timeline(looks: Sequence[Look], galleries: Mapping[str, Gallery]) -> list[di
             for now, before in _links(look, looks[index - 1]):
                 likely[start + now] += _MEMORY * (likely[earlier + before] - likely[start + now])
         scores = np.where(lead[start:end] < 0, -1, likely[start:end])
-        matches.append(_assign(scores, look.subjects, list(galleries)))
+        found = {}
+        # Names compete for subjects: the surest pair goes first, and neither is used again.
+        for row, column in _pair_off(scores, _FAINT):
+            score, at = float(scores[row, column]), start + row
+            if is_blind[at, column]:
+                score = _with_caution(
+                    score, [ruled_out[at, column], *np.delete(likely[at], column)]
+                )
+            found[names[column]] = Match(look.subjects[row], score)
+        matches.append(found)
     return matches
 
 
@@ -101,12 +116,13 @@ def apart_from(subject: Subject, subjects: Sequence[Subject]) -> list[Subject]:
     ]
 
 
-def _assign(scores: Matrix, subjects: Sequence[Subject], names: list[str]) -> dict[str, Match]:
-    """Names compete for subjects: the surest pair goes first, and neither is used again."""
-    return {
-        names[column]: Match(subjects[row], float(scores[row, column]))
-        for row, column in _pair_off(scores, _FAINT)
-    }
+def _greyness(gallery: Gallery) -> list[bool]:
+    return list(is_grey(np.array(gallery.views, np.float32))) if len(gallery.views) else []
+
+
+def _with_caution(score: float, rivals: Sequence[float]) -> float:
+    score = min(score, score - float(max(rivals)) - _LEAD)
+    return score if score > 0 else score * _DOUBT
 
 
 def _pair_off(scores: Matrix, floor: float) -> list[tuple[int, int]]:

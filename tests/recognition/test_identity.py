@@ -9,12 +9,13 @@ from pearl_agent.recognition.pointing import read_pointer
 from pearl_agent.types import Box, Subject
 
 GREY = np.full((32, 32, 3), 128, np.uint8)
+RED, DRAB = (np.full_like(GREY, colour) for colour in ((200, 40, 40), (134, 128, 122)))
 
 
-def subject(degrees, left=0.1):
+def subject(degrees, left=0.1, picture=GREY):
     """Subjects look the more alike, the nearer their angles are."""
     form = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], np.float32)
-    features = describe(np.tile(form, (4, 4, 1)), GREY, GREY, is_person=True)
+    features = describe(np.tile(form, (4, 4, 1)), picture, picture, is_person=True)
     return Subject(Box(left, 0.1, left + 0.2, 0.9), "person", 0.5, features)
 
 
@@ -33,6 +34,25 @@ def test_names_compete_for_a_subject():
     only = subject(20)
     assert here(timeline(looks([only]), {"Mira": MIRA})[0]) == {"Mira": only}
     assert here(timeline(looks([only]), {"Mira": MIRA, "Tom": TOM})[0]) == {"Tom": only}
+
+
+def test_colour_counts_for_nothing_in_a_grey_picture():
+    """Tom's clothes are nearly grey by day, which must not make everyone Tom by night."""
+    by_day = {
+        "Mira": Gallery([subject(0, picture=RED).features]),
+        "Tom": Gallery([subject(30, picture=DRAB).features]),
+    }
+    mira = subject(5)
+    assert here(timeline(looks([mira]), by_day)[0]) == {"Mira": mira}
+
+
+def test_in_a_grey_picture_someone_like_two_names_gets_neither():
+    by_day = {
+        "Mira": Gallery([subject(0, picture=RED).features]),
+        "Tom": Gallery([subject(30, picture=DRAB).features]),
+    }
+    (match,) = timeline(looks([subject(14.5)]), by_day)[0].values()
+    assert -0.1 < match.score <= 0
 
 
 def test_a_poor_frame_is_steadied_by_those_before_and_never_by_those_after():
