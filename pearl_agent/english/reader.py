@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from pydantic import ValidationError
 
@@ -199,6 +199,8 @@ def _are_plain(clause: Clause, setting: Setting) -> bool:
 def _with_something_asked(tokens: list[Token], remark: Tokens) -> list[Token]:
     """ "Tom held something. What was it?" as "Tom held what"."""
     said = spoken(token for token in tokens if token.tag not in {"aside", "period"})
+    if tags_of(tokens) - {"filler", "aside"} == {"how_long"} and "since" in spoken(remark):
+        return [*tokens, *dropwhile(lambda token: token.text != "since", remark)]
     if not (said[2:] in (["it"], ["that"]) and (unknown := _UNKNOWN.get(said[0]))):
         return tokens
     if unknown & set(spoken(remark)):

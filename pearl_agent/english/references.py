@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import Any
 
 from pearl_agent.english import words
@@ -19,6 +19,7 @@ from pearl_agent.query import Query, Scene
 _AND = Token("filler", ("and",))
 _ASKED_AGAIN = words.listed("when how_long how_often where who")
 _POINTING = words.listed("the my our")
+_AGAINST = words.listed("with without than after before right_after right_before")
 _CARRYING = words.listed("take bring carry")
 _LEADS = words.listed(
     "and what how about that it this is was did does has been be happen so for the time then with"
@@ -65,13 +66,15 @@ def _with_names(
         for name, noun in setting.kinds.items()
         if [*setting.kinds.values()].count(noun) == 1
     }
+    # In "Was she with Tom?" she is not Tom, as she may be in "When he left, what had Tom got?".
+    is_set_against = any(a.tag in _AGAINST and b.tag == "name" for a, b in pairwise(tokens))
+    others = tuple(name for each in recent for name in each if name not in named)
     for at, token in enumerate(tokens):
         earlier, following = names_of(tokens[:at]), tokens[at + 1 : at + 2]
         one = (
             earlier[-1:]
-            or named[:1]
-            or next(iter(recent), ())[:1]
-            or (everyone if not everyone[1:] else ())
+            or (others[:1] if is_set_against else named[:1])
+            or (() if named else next(iter(recent), ())[:1] or (() if everyone[1:] else everyone))
         )
         owns = token.text == "his" or (
             token.text == "her"
@@ -93,7 +96,7 @@ def _with_names(
             if (
                 token.text in {"him", "her"}
                 and earlier
-                and tokens[at - 1].tag in {"with", "without", "than", "after", "before"}
+                and tokens[at - 1].tag in _AGAINST
                 and not tags_of(tokens[:at]) & {"who", "anyone"}
             ):
                 one = tuple(n for each in recent for n in each if n not in earlier)[:1]
@@ -181,9 +184,13 @@ def _of_the_same_thing(tokens: Tokens, query: Query) -> Query | None:
     if re.fullmatch(r"(?:what colou?r \w+ |(?:what|how) about )?\{\S+ 's", said):
         return _about(query, names_of(tokens)) if "}'s " in (query.question or "") else None
     asked = re.fullmatch(r"what (colou?r) (is|was) (?:it|that)", said)
-    held = re.fullmatch(r"what (is|was|did) (\{.+\}) (.+)", query.question or "")
-    if asked and held and "something" in (query.shows or ""):
-        thing = f"the thing that {held[2]} {held[1]} {held[3]}"
+    held = re.fullmatch(r"what (is|was|did) (\{.+\} )?(.+)", query.question or "")
+    if (
+        asked
+        and held
+        and ("something" in (query.shows or "") or words.is_gerund(held[3].split()[0]))
+    ):
+        thing = f"the thing that {held[2] or ''}{held[1]} {held[3]}"
         return query.but(question=f"what {asked[1]} {asked[2]} {thing}")
     return None
 

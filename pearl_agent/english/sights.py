@@ -90,7 +90,9 @@ def caption(text: str, gap: str = "") -> str:
     predicate = _progressive(predicate, verb)
     owned = (subject + predicate)[2:]
     if said[1:2] == ["'s"] and len(owned) == 2 and _can_be(owned[1], "ADJ"):  # "Tom's bike red"
-        subject, predicate = said[:1], ["with", _some(owned[::-1])]
+        if owned[1] == "off":
+            raise Unread  # A model that is asked about a hat says yes to any hat.
+        subject, predicate = said[:1], ["with", _some(owned if owned[1] == "on" else owned[::-1])]
     if gap and predicate:
         is_stranded = predicate[-1] in words.PREPOSITIONS - {"up", "down", "out", "on"}
         at = len(predicate) if is_stranded else 1 + len(particles(predicate[1:]))

@@ -34,6 +34,8 @@ _MEANT = {
     r"^find(?= N\d+\W*$)": "where is",
     r"\baccept(?= N\d)": "except",
     r"\b(more|less|longer|shorter) then\b": r"\1 than",
+    r"^(?:seconds|minutes|time) since\b": "how long since",
+    r"\bbetween two of\b": "between",
     r"\btime before last\b": "second to last time",
     r"\blast but one\b": "second to last",
     r"\b(first|second|third|last) place\b": r"\1",

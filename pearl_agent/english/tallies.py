@@ -127,7 +127,7 @@ def _as_choice(phrases: Phrases, fields: Fields, is_past: bool) -> None:
             "nearest": fields["nearest"] or not wants_all,
         }
     is_counted = fields["edge"] or "by" in fields or phrases.has("appears")
-    is_told = phrases.has(*PRESENCE, "who", "how_many", "stranger") or fields["move"]
+    is_told = phrases.has(*PRESENCE, "who", "how_many", "stranger", "named") or fields["move"]
     if not (is_told or is_counted or is_past or phrases.points):
         raise Unread
     fields["now"] = not is_past and not is_counted

@@ -37,6 +37,9 @@ class Timing(NamedTuple):
 
 def timing_of(tokens: Tokens, setting: Setting) -> Timing:
     main, anchored = _parted(tokens)
+    is_only_when = tags_of(main) - {"filler", "seen", "aside", ","} == {"when"}
+    if is_only_when and [relation for relation, _ in anchored] == ["during"]:
+        main, anchored = main + anchored[0][1], []  # "What time was it when Tom left?"
     subject = [token for token in main if token.tag == "name"][:1]
     fields: Fields = {}
     for relation, part in anchored:
@@ -55,7 +58,8 @@ def timing_of(tokens: Tokens, setting: Setting) -> Timing:
         raise Unread
     phrases = Phrases(main)
     is_a_delay = any(a.tag == "how_long" and b.tag == "after" for a, b in pairwise(tokens))
-    if is_a_delay and subject and not phrases.has("arrives", "appears", "leaves", "again"):
+    has_end = phrases.has("arrives", "appears", "leaves", "again")
+    if is_a_delay and (subject or "that" in spoken(tokens)) and not has_end:
         raise Unread  # "How long after Tom did Mira join in?" is not how long she stayed.
     is_past = bool(anchored) or _is_past(phrases)
     periods = phrases.take("period", "naming", "opening")
@@ -120,7 +124,7 @@ def _is_past(phrases: Phrases) -> bool:
     is_past = "been" in said or is_about_the_past(
         " ".join("someone" if w[0] == "{" else w for w in said)
     )
-    has_verb = bool(set(said) & words.AUXILIARIES)
+    has_verb = bool(set(said) & words.AUXILIARIES) or "can" in spoken(phrases.said)
     if phrases.has("now") and not (is_past and has_verb):
         return False
     return is_past or (phrases.has("ever") and (not has_verb or "ever" in said))

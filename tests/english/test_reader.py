@@ -105,6 +105,9 @@ TIMELINE = {
     "How often did the room go empty?": Query(asks="how_often", nobody=True),
     "How long was neither Mira nor Tom here?": Query(asks="how_long", without=BOTH),
     "When was Tom here the time before last?": Query(asks="when", who=TOM, nth=-2),
+    "Can you see Mira anywhere?": Query(asks="whether", who=MIRA, now=True),
+    "What time was it when Tom left?": Query(asks="when", who=TOM, edge="leaves"),
+    "It feels like ages since we saw Tom. How long has it been?": Query(asks="gap", who=TOM),
     "I stepped out at 0:40. Who was there then?": Query(asks="who", start=40, end=40),
 }
 
@@ -164,6 +167,8 @@ def test_an_anchor_may_take_a_look_too():
         "Mira popped out and came back, how long did that take her?",
         "How long after Tom left did Mira join in?",
         "Is it true that Tom never left?",
+        "How long after Tom left was that?",
+        "Is Tom's hat off?",
         "Did the stranger get here before or after Mira?",
         "I only want long visits. Who came first?",
         "Only count long visits. Who came first?",
@@ -195,6 +200,16 @@ def test_a_pronoun_for_a_stranger_is_not_taken_for_the_last_name():
     (query,) = read("There was a man I don't know. When did he leave?", recent=[("Tom",)])
     assert (query.who, query.strangers) == ((), True)
     assert read("There was a man in a hat. When did he leave?", recent=[("Tom",)]) == []
+
+
+def test_a_pronoun_is_not_the_name_that_it_is_set_against():
+    (query,) = read("Was she ever with Tom?", recent=[("Tom",), ("Mira",)])
+    assert query.who == ("Mira", "Tom")
+    assert read("Was she ever with Tom?", recent=[("Tom",)]) == []
+
+
+def test_asking_for_his_name_is_about_whoever_is_there():
+    assert read("do u know his name", recent=[("Tom",)]) == [Query(asks="who", now=True)]
 
 
 def test_a_near_name_is_mended_unless_it_may_be_another():
