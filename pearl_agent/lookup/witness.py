@@ -11,7 +11,7 @@ from pearl_agent.query import Query
 from pearl_agent.result import CERTAIN, Result, Seen
 from pearl_agent.types import Box
 
-SEEN, _UNSEEN = 1.1, 0.4
+SEEN, _UNSEEN = 1.1, -1.0
 """The odds from which a claim is taken to hold, and below which not to. Between them is doubt."""
 _GRANTED, _REFUTED = 0.0, -1.5
 """The same for what a question takes for granted, which is far more often true than not."""

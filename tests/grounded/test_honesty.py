@@ -56,8 +56,9 @@ def test_what_is_by_someone_is_looked_for_in_a_wider_picture(named, fake_models,
     assert widths[0] < widths[1]
 
 
-def test_a_model_in_two_minds_makes_the_turn_declined(named, fake_models):
-    fake_models.vlm.scores = lambda prompt, replies: [-0.4, -1.1]
+@pytest.mark.parametrize("yes_and_no", [[-0.4, -1.1], [-1.0, -0.5]])
+def test_a_model_in_two_minds_makes_the_turn_declined(named, fake_models, yes_and_no):
+    fake_models.vlm.scores = lambda prompt, replies: yes_and_no
     turn = named(25, "Did Tom wave?")
     assert turn.kind == "declined"
     assert turn.query.shows == "{Tom} waving"
