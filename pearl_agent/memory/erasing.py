@@ -21,7 +21,7 @@ from pearl_agent.memory.search import mark_deleted_vectors
 log = logging.getLogger(__name__)
 
 _SHARE_OF_CAP = 0.9
-"""Pruning goes this far under a size or an age, so that a running camera does not prune every clip."""
+"""Pruning goes this far under a size or an age, so that a camera does not prune at every clip."""
 _BATCH = 500
 """Clips in one transaction. Deleting needs disk space for the log, and other threads wait."""
 
