@@ -34,11 +34,14 @@ from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
 from pearl_agent.methods import Method, method_named
 from pearl_agent.names import fold
-from pearl_agent.perception.features import resemblance
 from pearl_agent.perception.motion_recorder import MotionRecorder
+from pearl_agent.perception.tracks import block_of
 from pearl_agent.prompts import Prompts
+from pearl_agent.recognition.blocks import Place
+from pearl_agent.recognition.impressions import Impressions
 from pearl_agent.recognition.looks import Looks
-from pearl_agent.recognition.sight import Impressions, Sight
+from pearl_agent.recognition.sight import Sight
+from pearl_agent.recognition.upkeep import Upkeep
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Box, Evidence, Frame, Image
 from pearl_agent.video.opening import open_source
@@ -107,6 +110,7 @@ class Assistant:
             opened.callback(self.memory.close)
             self._indexing = StreamContext(self.memory, self.models)
             self._impressions, self._watches = Impressions(), Watches(settings.cooldown)
+            self._upkeep = Upkeep(self.memory, self._impressions)
             self._playhead = Playhead(
                 self.source,
                 self.memory,
@@ -119,7 +123,7 @@ class Assistant:
                     MotionRecorder() if grounded else None,
                 ),
             )
-            worker = Worker(self._index, lambda: self.memory.pending(1, looks=grounded))
+            worker = Worker(self._index, lambda: self.memory.pending(1, looks=grounded), self._tidy)
             self._observer = Observer(self._playhead, self._sight, self._watches)
             self._feed = Feed(self._playhead, worker, self._observer if grounded else None)
             self._opened = opened.pop_all()
@@ -259,9 +263,11 @@ class Assistant:
         moment = self.moment()
         if not self._feed.observer or not moment.newest:
             return {}
-        sight = Sight(Looks(moment, self.memory, None), self._impressions)
+        sight = Sight(Looks(moment, self.memory, None, self._impressions))
         start = 0.0 if self.stream.epoch is None else max(0.0, moment.time - 3600)
-        past = Timeline.of(sight, sight.past((start, moment.time)) if sight.galleries else ())
+        frames = sight.outline(sight.galleries, (start, moment.time), cuts=[start])
+        here = (s for s in frames if s.stream == self.stream.name and s.time >= start)
+        past = Timeline.of(sight, here)
         return {name: [visit.evidence for visit in past.visits(name)] for name in sight.galleries}
 
     def notices(self) -> list[Turn]:
@@ -271,10 +277,9 @@ class Assistant:
     def forget(self, name: str) -> Forgotten:
         """Erase a concept, its sightings and the turns that mention it. The footage stays."""
         known = [each.name for each in self.memory.concepts() if fold(each.name) == fold(name)]
-        forgotten = self.memory.forget(name, resemblance)
+        forgotten = self._upkeep.forget(name)
         for each in known:
             self._watches.cancel(each)
-        self._impressions = Impressions()
         self._readings = Readings()
         self._observer.names_changed()
         return forgotten
@@ -304,10 +309,11 @@ class Assistant:
             for event in events:
                 if isinstance(event, Turn) and event.kind in {"definition", "correction"}:
                     self._observer.names_changed()
+                    self._feed.worker.wake()
                 yield event
 
     def _sight(self, moment: Moment) -> Sight:
-        return Sight(Looks(moment, self.memory, self._indexing.eyes), self._impressions)
+        return Sight(Looks(moment, self.memory, self._indexing.eyes, self._impressions))
 
     @cached_property
     def _stream_node(self) -> Callable[..., object]:
@@ -319,3 +325,8 @@ class Assistant:
             self.memory.expire(self.settings.max_age.total_seconds())
         if self.settings.max_size:
             self.memory.prune(max_bytes=self.settings.max_size)
+        if self._upkeep.is_overdue:
+            self._tidy()
+
+    def _tidy(self) -> bool:
+        return self._upkeep.step([Place(self.stream, block_of(self.time))])

@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     embedder_url: str | None = Field(default=None, repr=False)
     embedder_device: str | None = None
     query_adapter: str | None = None
+    face_model: str | None = None
     trust_remote_code: bool = False
 
     def __init__(self, **values: Any) -> None:

@@ -26,6 +26,7 @@ from pearl_agent.tools.rename_concept import rename_concept
 from pearl_agent.tools.retrieve_concepts import retrieve_concepts
 from pearl_agent.tools.rewrite_query import rewrite_query
 from pearl_agent.tools.search_stream import find_by_description, search_stream
+from pearl_agent.tools.strangers import list_strangers
 from pearl_agent.tools.watch import unwatch, watch, watches
 from pearl_agent.types import Evidence
 
@@ -89,7 +90,7 @@ def grounded() -> Method:
     """Ours: identity and motion are matched outside the model, which is asked only what it sees."""
     naming = (register_subject, retrieve_concepts, correct_concept)
     asking = (look, sightings, search_moments, match_move)
-    tools = (*naming, *asking, converse, watch, watches, unwatch)
+    tools = (*naming, *asking, converse, list_strangers, watch, watches, unwatch)
     return Method(tools, route, compose_grounded, find, {"method": "grounded"}, recognises=True)
 
 

@@ -7,6 +7,11 @@ from collections.abc import Callable, Iterable
 from pearl_agent.errors import InputError
 
 MAX_NAME = 100
+STRANGER_LABEL = re.compile(
+    r"\bstranger ?(?:#|no\.? ?|number )?([1-9][0-9]{0,8})\b"
+    r"(?![:.][0-9]| (?:times|(?:sec|second|min|minute|hour|day)s?)\b)",
+    re.I,
+)
 
 
 def tidy(text: str) -> str:
@@ -26,6 +31,24 @@ def checked_name(name: str) -> str:
     if len(name) > MAX_NAME:
         raise InputError(f"A name can have up to {MAX_NAME} characters. Choose a shorter one.")
     return name
+
+
+def stranger_called(number: int) -> str:
+    return f"Stranger {number}"
+
+
+def stranger_in(name: str) -> int | None:
+    """The number of a label such as "Stranger 3"."""
+    match = STRANGER_LABEL.fullmatch(tidy(name))
+    return int(match[1]) if match else None
+
+
+def labels_in(text: str) -> list[str]:
+    return [stranger_called(int(number)) for number in STRANGER_LABEL.findall(text)]
+
+
+def with_labels_spelt_out(text: str) -> str:
+    return STRANGER_LABEL.sub(lambda match: stranger_called(int(match[1])), text)
 
 
 def marked(name: str) -> str:

@@ -1,9 +1,10 @@
 """What the footage says to a query: data, never a sentence."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from pearl_agent.names import stranger_called
 from pearl_agent.query import Query, Scene
 from pearl_agent.types import Box, Evidence
 
@@ -13,10 +14,13 @@ UNNAMED = 3.0
 """The detector also finds beings where there are none, so a stranger is never certain."""
 UNSURE = 1.5
 """Log odds nearer to zero than this are too weak to build on alone."""
+BRIDGED = 0.5
+"""The log odds of a frame that lies in a visit although it missed the visitor."""
 
-Doubt = Literal["likeness", "picture", "unwatched", "unmeasured", "uncounted"]
+Doubt = Literal["likeness", "picture", "unwatched", "unmeasured", "uncounted", "unnamed"]
 """Why there is no answer: a match is too weak; the picture does not settle it; the stretch was
-not seen; what someone does is not timed, counted or ranked; things are not counted."""
+not seen; what someone does is not timed, counted or ranked; things are not counted; a
+stranger is only followed, not looked at."""
 
 
 def bounded(odds: float) -> float:
@@ -27,11 +31,13 @@ class Sighting(NamedTuple):
     box: Box
     odds: float
     """Log odds that this is the one named."""
+    stranger: int | None = None
+    """The number that they go by if they have no name."""
 
 
 @dataclass(frozen=True)
 class Seen:
-    """Who is in one frame."""
+    """Who is in one frame, or in a row of frames in which that does not change."""
 
     stream: str
     time: float
@@ -39,6 +45,16 @@ class Seen:
     """The best candidate for each name that has one, however poor."""
     beings: tuple[Sighting, ...] = ()
     """Everyone who is clearly there, with the log odds that they have no name."""
+    further: float = 0.0
+    """Seconds from the first of the frames to the last."""
+
+    @property
+    def last(self) -> float:
+        return self.time + self.further
+
+    @property
+    def samples(self) -> int:
+        return round(self.further) + 1
 
     def odds(self, name: str | None) -> float:
         """That a name is here or, for None, a stranger."""
@@ -59,6 +75,15 @@ class Seen:
     @property
     def strangers(self) -> list[Box]:
         return [being.box for being in self.beings if being.odds >= UNSURE]
+
+    def with_labels(self, numbers: Collection[int]) -> "Seen":
+        """With these strangers among the names, as "Stranger 3"."""
+        found, beings = dict(self.found), list(self.beings)
+        for at, (box, odds, number) in enumerate(beings):
+            if number and number in numbers and odds >= UNSURE:
+                found[stranger_called(number)] = Sighting(box, odds)
+                beings[at] = Sighting(box, -odds, number)
+        return replace(self, found=found, beings=tuple(beings))
 
 
 @dataclass(frozen=True)
@@ -92,6 +117,8 @@ class Result:
     """Who it is, best first. None is a stranger."""
     measures: Mapping[str | None, float] = field(default_factory=dict)
     """For a rank, everyone's figure, from the top down."""
+    strangers: tuple[int, ...] = ()
+    """The numbers of the strangers among them."""
     hits: tuple[Hit, ...] = ()
     """What the answer rests on, in time order."""
     evidence: tuple[Evidence, ...] = ()

@@ -63,8 +63,8 @@ class Models:
     @property
     def perceiver(self) -> Perceiver:
         """Finds and describes the subjects of a picture, for the grounded method."""
-        device = self._settings.embedder_device
-        return self._once("perceiver", lambda: load_perceiver(device or self.profile.device))
+        device, faces = self._settings.embedder_device, self._settings.face_model
+        return self._once("perceiver", lambda: load_perceiver(device or self.profile.device, faces))
 
     def load(self, *, vlm: bool = True) -> None:
         """Load now, so that a failure comes before any work. Indexing needs no `vlm`."""

@@ -65,6 +65,13 @@ class Box(NamedTuple):
         ]
 
 
+class Face(NamedTuple):
+    vector: NDArray[np.float32]
+    """Two that lie within a distance of 1 are one person's."""
+    quality: float
+    """From 0 to 1: how large and how plainly a face it is."""
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
     """Somebody or something found in a picture, not yet given a name."""
@@ -75,6 +82,19 @@ class Subject:
     confidence: float
     features: Vector
     """What it looks like, for comparison with the views of a concept."""
+    face: Face | None = None
+    stirred: bool | None = None
+    """Whether its pixels have changed since the frame before, if that can be told."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """What the detector saw in one sampled frame."""
+
+    stream: str
+    time: float
+    clip_start: float
+    subjects: tuple[Subject, ...]
 
 
 @dataclass(frozen=True)

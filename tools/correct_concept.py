@@ -26,10 +26,8 @@ def correct_concept(
         raise InputError(
             f"{concept.name} is a move, and learns only from examples. Give this move its own name."
         )
-    match = context.sight.matches.get(concept.name)
-    if match and not subject and not context.request.box:
-        meant = match.subject
-    else:
+    meant = context.sight.subject_of(concept.name)
+    if not meant or subject or context.request.box:
         meant = subject_meant(
             context, concept.name, context.now.image, subject, is_now=True
         ).subject
@@ -40,6 +38,7 @@ def correct_concept(
         frames=[still],
         box=meant.box,
         features=meant.features,
+        face=meant.face,
     )
     text = f"Noted: the one {place_of(meant.box)} is not {concept.name}."
     evidence = (context.evidence(min(still.time, context.time), context.time),)

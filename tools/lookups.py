@@ -34,7 +34,7 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
             query = reading.roughly(context, text).but(asks="what", shows=None, question=text)
         if not query:
             return not_understood(context, text)
-        if unknown := [each for each in query.all_names if each not in context.names()]:
+        if unknown := context.unknown_among(query.all_names):
             return context.unknown(unknown), Finding(ends_as="answer")
         result = answer(context.sources, query)
         names = [*result.names, *(each for hit in result.hits for each in (hit.name, hit.move))]

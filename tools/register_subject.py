@@ -72,6 +72,7 @@ def register_subject(
             frames=[still],
             box=meant.box,
             features=meant.features,
+            face=meant.face,
         )
         return f"Then that is not {twin[0]}. {text}", replace(finding, ends_as="correction")
     if twin[1] >= _UNMISTAKABLE:
@@ -90,6 +91,6 @@ def _register_move(context: Context, name: str, shown: Shown) -> tuple[str, Find
             f'"call the last 3 seconds {name}".'
         )
     description = describe_action(context, name, [still.frame() for still in shown.stills])
-    frames = list(context.sight.past((start, end))) or [context.sight.now]
+    frames = context.sight.past((start, end)) or [context.sight.now]
     body = performer(place, nearest(frames, (start + end) / 2))
     return remember(context, name, shown, description, box=body, motion=motion.to_bytes())

@@ -23,7 +23,7 @@ def retrieve_concepts(
     options = context.request.options
     # A multiple-choice question gets an answer whatever it mentions.
     known = context.names()
-    unknown = unknown_names(query, known) if who is None else [n for n in who if n not in known]
+    unknown = unknown_names(query, known) if who is None else context.unknown_among(who)
     if unknown and not options:
         return context.unknown(unknown), Finding(ends_as="answer")
     if who is None:

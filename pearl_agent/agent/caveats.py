@@ -38,8 +38,9 @@ def not_watched(context: Context, queries: Sequence[Query]) -> str:
     for query in (query for query in queries if query.is_windowed and not query.stream):
         start = query.start or 0.0
         end = moment.present if query.end is None else min(query.end, moment.present)
-        clips = context.view.clips(start, end)
-        missed = end - start - sum(min(c.end, end) - max(c.start, start) for c in clips)
+        view = context.view
+        seen = (view.whole(s).seconds(start - by, end - by) for s, by in view.shifts.items())
+        missed = end - start - sum(seen)
         if missed > _BRIEF:
             return f"(I have no footage of {length_in_words(missed)} of that time.)"
     return ""

@@ -13,15 +13,16 @@ from pearl_agent.english.periods import Period
 from pearl_agent.english.statements import stand_in
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.sources import Sources
-from pearl_agent.lookup.timeline import Timeline
+from pearl_agent.lookup.timeline import visits_of
 from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Concept, Exchange, Memory, MemoryView
 from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import Message, Part
-from pearl_agent.names import fold
+from pearl_agent.names import fold, stranger_in
 from pearl_agent.prompts import Prompts
 from pearl_agent.query import Query
 from pearl_agent.recognition.sight import Sight
+from pearl_agent.recognition.strangers import strangers
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Box, Evidence, Frame, Vector
 
@@ -142,8 +143,19 @@ class Context:
         known = {concept.name: concept for concept in self.view.concepts()}
         return [known[name] for name in names_in(text, known)]
 
+    def unknown_among(self, names: Sequence[str]) -> list[str]:
+        """Those that are neither a concept's nor a stranger's."""
+        known = self.names()
+        unknown = [name for name in names if name not in known]
+        if self.recognises and any(map(stranger_in, unknown)):
+            numbers = strangers(self.sight)
+            return [name for name in unknown if stranger_in(name) not in numbers]
+        return unknown
+
     def unknown(self, names: Sequence[str]) -> str:
         """What to tell a user who asks about names that were never given."""
+        if stranger_in(names[0]) and self.recognises:
+            return f"Nobody goes by {names[0]}. /strangers lists those who have no name."
         known = f"I know {', '.join(self.names())}." if self.names() else "I know no names yet."
         return f'I don\'t know {" or ".join(names)}. {known} Say "This is {names[0]}" to add one.'
 
@@ -169,7 +181,7 @@ class Context:
         name = self.concept(name).name
         if not self.recognises:
             return []
-        return [visit.evidence for visit in Timeline.of(self.sight, self.sight.past()).visits(name)]
+        return [visit.evidence for visit in visits_of(self.sight, name)]
 
     def find(self, text: str) -> list[Evidence]:
         """The clips that best fit words such as "Mira falling over", best first."""

@@ -88,6 +88,7 @@ def remember(
         label=subject.label if subject else "",
         box=subject.box if subject else box,
         features=subject.features if subject else None,
+        face=subject.face if subject else None,
         motion=motion,
         photo=shown.evidence is None,
     )

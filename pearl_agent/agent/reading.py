@@ -14,10 +14,10 @@ from pearl_agent.english.setting import Earlier, Setting
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.answer import takes_a_search
 from pearl_agent.models.interface import ToolCall
-from pearl_agent.names import fold, marked
+from pearl_agent.names import fold, labels_in, marked, stranger_called, stranger_in
 from pearl_agent.perception.perceiver import BEINGS
 from pearl_agent.query import ANY_MOVE, Query, Scene
-from pearl_agent.result import Result
+from pearl_agent.result import UNSURE, Result
 from pearl_agent.types import Evidence
 
 LOOKUPS = ("Look", "Sightings", "Search_Stream", "Match_Move")
@@ -128,16 +128,32 @@ def _setting(context: Context) -> Setting:
         context.view.stream.epoch,
         moves=[concept.name for concept in concepts if concept.kind == "action"],
         kinds={name: label for name, label in labels.items() if label not in {"", *BEINGS}},
+        here=lambda: _here(context),
         namings={
             name: Evidence(view.stream, view.start, view.start) for name, view in firsts.items()
         },
     )
 
 
+def _here(context: Context) -> list[str | None]:
+    if not context.recognises:
+        return []
+    seen = context.sight.now
+    numbers = (being.stranger for being in seen.beings if being.odds >= UNSURE)
+    return [*seen.visible, *(stranger_called(number) if number else None for number in numbers)]
+
+
 def _in_conversation(context: Context) -> Setting:
     setting = _setting(context)
+
+    def is_known(name: str) -> bool:
+        return name in setting.names or bool(stranger_in(name))
+
     for exchange in context.history:
-        last, named = setting.last, tuple(n for n in exchange.concepts if n in setting.names)
+        last, named = setting.last, tuple(n for n in exchange.concepts if is_known(n))
+        named = named or tuple(
+            labels_in(exchange.answer)[:1] if exchange.kind != "definition" else ()
+        )
         if exchange.kind in {"answer", "declined"}:
             queries = context.readings.of(exchange)
             if queries is None:  # It was asked in an earlier sitting.
@@ -149,7 +165,7 @@ def _in_conversation(context: Context) -> Setting:
                 answered = tuple(name for name in named if name not in query.all_names)
                 answered = answered or (named[:1] if query.among else ())
                 named = answered + query.who if len(answered) == 1 and not query.who else named
-                if set(query.all_names) <= set(setting.names):
+                if all(map(is_known, query.all_names)):
                     last = Earlier(query, answered, next(iter(exchange.evidence), None))
         setting = replace(setting, last=last, recent=[*filter(None, [named]), *setting.recent])
     return replace(setting, recent=[*filter(None, [context.just_named()]), *setting.recent])

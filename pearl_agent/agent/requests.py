@@ -3,7 +3,12 @@
 from collections.abc import Collection
 
 from pearl_agent.agent.context import Context
-from pearl_agent.english.corrections import read_rejection, read_rename
+from pearl_agent.english.corrections import (
+    asks_for_strangers,
+    read_rejection,
+    read_rename,
+    read_unmasking,
+)
 from pearl_agent.english.definitions import Definition, is_question, read_definitions
 from pearl_agent.english.watching import read_watch
 from pearl_agent.models.interface import ToolCall
@@ -12,7 +17,10 @@ from pearl_agent.models.interface import ToolCall
 def instructions(context: Context, tools: Collection[str]) -> tuple[list[ToolCall], str]:
     """The calls to make, in order, and the question that is left, if any."""
     text, known = context.request.text, context.names()
-    if names := read_rename(text, known):
+    if "Strangers" in tools and asks_for_strangers(text):
+        return [ToolCall("Strangers", {})], ""
+    unmasking = read_unmasking(text, known) if "Strangers" in tools else None
+    if names := unmasking or read_rename(text, known):
         return [ToolCall("Rename_Concept", {"old": names[0], "new": names[1]})], ""
     calls = []
     if "Correct_Concept" in tools and (rejection := read_rejection(text, known)):

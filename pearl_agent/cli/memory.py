@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 
 from rich.filesize import decimal
 from rich.prompt import Confirm
-from rich.table import Table
 
 from pearl_agent.cli import options
-from pearl_agent.cli.output import err, out, print_json, progress, say
+from pearl_agent.cli.output import err, out, print_json, print_table, progress, say
+from pearl_agent.cli.strangers import strangers
 from pearl_agent.errors import InputError
 from pearl_agent.session.text import plain
 from pearl_agent.times import format_span, format_time, parse_age, parse_time
 
 if TYPE_CHECKING:
     from pearl_agent.memory import ConceptView, Memory
+    from pearl_agent.recognition.upkeep import Upkeep
     from pearl_agent.toolkit import Models
-    from pearl_agent.types import Vector
+    from pearl_agent.types import Face, Vector
 
 _INDEX = {
     "sound": "The search index is sound.",
@@ -43,6 +44,7 @@ def add_parser(commands: options.Commands) -> None:
 
     for run in (info, clips, concepts):
         action(run)
+    action(strangers).add_argument("--out", metavar="DIR", type=Path)
     saving = action(frame)
     saving.add_argument("time", metavar="T", type=parse_time)
     saving.add_argument("--out", metavar="FILE.jpg", type=Path, required=True)
@@ -59,7 +61,7 @@ def add_parser(commands: options.Commands) -> None:
 
 def info(args: argparse.Namespace) -> None:
     """show what it holds"""
-    with _open(args) as memory:
+    with options.memory_from(args) as memory:
         held = memory.info()
         streams = {stream: memory.covered(stream) for stream in memory.streams()}
     if args.json:
@@ -76,13 +78,13 @@ def info(args: argparse.Namespace) -> None:
     for stream, spans in streams.items():
         seen = format_time(sum(end - start for start, end in spans))
         rows.append(("Stream", f"{stream.name} ({seen} seen)"))
-    _table((), rows)
+    print_table((), rows)
 
 
 def clips(args: argparse.Namespace) -> None:
     """list the clips of all its streams, or of --stream"""
     name = options.settings_from(args).stream
-    with _open(args) as memory:
+    with options.memory_from(args) as memory:
         stored = memory.clips(memory.stream(name) if name else None)
     if args.json:
         print_json([asdict(clip.evidence) for clip in stored])
@@ -95,14 +97,14 @@ def clips(args: argparse.Namespace) -> None:
 def concepts(args: argparse.Namespace) -> None:
     """list the names that it knows"""
     name = options.settings_from(args).stream
-    with _open(args) as memory:
+    with options.memory_from(args) as memory:
         known = (memory.view(memory.stream(name), float("inf")) if name else memory).concepts()
     columns = ("name", "kind", "views", "description")
     rows = [(each.name, each.kind, len(each.views), each.description) for each in known]
     if args.json:
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif rows:
-        _table([column.title() for column in columns], rows)
+        print_table([column.title() for column in columns], rows)
     else:
         say("Nothing has been named yet.")
 
@@ -111,7 +113,7 @@ def frame(args: argparse.Namespace) -> None:
     """save the stored frame nearest a time"""
     import PIL.Image
 
-    with _open(args) as memory:
+    with options.memory_from(args) as memory:
         stream = memory.stream(options.settings_from(args).stream)
         nearest = memory.frame_near(stream, args.time)
     try:
@@ -130,12 +132,12 @@ def frame(args: argparse.Namespace) -> None:
 def verify(args: argparse.Namespace) -> int:
     """check catalogue, frames and index against each other"""
     try:
-        memory = _open(args, write=True)
+        memory = options.memory_from(args, write=True)
     except InputError:
         if args.repair:
             raise
         # Busy or read-only. Any other fault is raised again here.
-        memory = _open(args)
+        memory = options.memory_from(args)
     with memory:
         verdict = memory.verify(repair=args.repair)
     if args.json:
@@ -149,13 +151,11 @@ def verify(args: argparse.Namespace) -> int:
 
 def forget(args: argparse.Namespace) -> int:
     """erase a name, its views and the turns that mention it"""
-    from pearl_agent.perception.features import resemblance
-
     name = " ".join(args.name)
-    with _open(args, write=True) as memory:
+    with options.memory_from(args, write=True) as memory:
         if not _confirmed(args, f"Forget {name} in {memory.path}?"):
             return 1
-        gone = memory.forget(name, resemblance)
+        gone = _upkeep(memory).forget(name)
     counts = [(gone.views, "view"), (gone.sightings, "sighting"), (gone.exchanges, "turn")]
     summary = (
         f"Forgot {gone.name}: {', '.join(_count(*each) for each in counts)}. "
@@ -179,10 +179,11 @@ def prune(args: argparse.Namespace) -> int:
     which += [] if cap is None else [f"beyond the newest {decimal(cap)}"]
     if not which:
         raise InputError("Say what to prune, such as --older-than 30d or --max-size 20GB.")
-    with _open(args, write=True) as memory:
+    with options.memory_from(args, write=True) as memory:
         if not _confirmed(args, f"Erase the clips {' or '.join(which)} in {memory.path}?"):
             return 1
         erased = memory.prune(age, cap)
+        _upkeep(memory).finish()
         left = memory.info()
     if args.json:
         print_json({"erased": erased, "clips": left.clips, "bytes": left.bytes})
@@ -192,12 +193,12 @@ def prune(args: argparse.Namespace) -> int:
 
 
 def reindex(args: argparse.Namespace) -> None:
-    """embed the stored frames again, with another embedder"""
+    """look at the stored frames again, with another embedder or face model"""
     from pearl_agent.agent.stream_graph import StreamContext, build_stream_graph
     from pearl_agent.toolkit import Models
 
     models = Models(options.settings_from(args))
-    with _open(args, write=True) as memory:
+    with options.memory_from(args, write=True) as memory:
         embedder, grounded = models.embedder, _rebind_perceiver(memory, models)
         memory.rebind(
             "embedder", embedder.info.name, lambda view: embedder.embed_text(view.description)
@@ -209,6 +210,7 @@ def reindex(args: argparse.Namespace) -> None:
             for done, clip in enumerate(waiting, 1):
                 graph.invoke({"clip": clip}, context=context)
                 report(done)
+        _upkeep(memory).finish()
     if args.json:
         print_json({"embedder": embedder.info.name, "clips": len(waiting)})
     else:
@@ -217,23 +219,31 @@ def reindex(args: argparse.Namespace) -> None:
 
 def _rebind_perceiver(memory: "Memory", models: "Models") -> bool:
     """Say whether the grounded method has used this memory, and if so bring it up to date."""
+    from pearl_agent.perception.perceiver import PERSON
     from pearl_agent.types import Box
 
     def describe(view: "ConceptView") -> "Vector":
         image = memory.view_frames(view)[-1].image
         return models.perceiver.subject_at(image, view.box or Box(0, 0, 1, 1)).features
 
+    def find_face(view: "ConceptView") -> "Face | None":
+        if not view.box or view.label != PERSON:
+            return None
+        return models.perceiver.face(memory.view_frames(view)[-1].image, view.box)
+
     bound = memory.info().perceiver
     if bound and bound != models.perceiver.name:
         memory.rebind("perceiver", models.perceiver.name, describe)
+    if bound:
+        memory.find_faces(find_face)
     return bound is not None
 
 
-def _open(args: argparse.Namespace, *, write: bool = False) -> "Memory":
-    from pearl_agent.config import latest_memory
-    from pearl_agent.memory import Memory
+def _upkeep(memory: "Memory") -> "Upkeep":
+    from pearl_agent.recognition.impressions import Impressions
+    from pearl_agent.recognition.upkeep import Upkeep
 
-    return Memory(options.settings_from(args).memory or latest_memory(), write=write, create=False)
+    return Upkeep(memory, Impressions())
 
 
 def _confirmed(args: argparse.Namespace, question: str) -> bool:
@@ -255,12 +265,3 @@ def _count(number: int, noun: str) -> str:
 def _tell(*lines: str) -> None:
     for line in lines:
         out.print(plain(line), soft_wrap=True)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*header, box=None, show_header=bool(header), pad_edge=False)
-    for row in rows:
-        table.add_row(*(plain(str(cell)) for cell in row))
-    for column in table.columns:
-        column.overflow = "fold"
-    out.print(table)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
     from pearl_agent.config import Settings
+    from pearl_agent.memory import Memory
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -56,6 +57,7 @@ def add_models(parser: argparse.ArgumentParser) -> None:
     add("--embedder-url", metavar="URL", help="an OpenAI-compatible server that runs it")
     add("--embedder-device", metavar="DEVICE", help="a device of its own for the embedder")
     add("--query-adapter", metavar="NAME_OR_PATH", help="a LoRA for text queries alone")
+    add("--face-model", metavar="NAME_OR_PATH", help="dlib, a folder of its weights, or off")
     add("--trust-remote-code", action="store_true", default=None, help="run a model's own code")
 
 
@@ -70,3 +72,10 @@ def settings_from(args: argparse.Namespace) -> "Settings":
 
     given = {name: getattr(args, name, None) for name in Settings.model_fields}
     return Settings(**{name: value for name, value in given.items() if value is not None})
+
+
+def memory_from(args: argparse.Namespace, *, write: bool = False) -> "Memory":
+    from pearl_agent.config import latest_memory
+    from pearl_agent.memory import Memory
+
+    return Memory(settings_from(args).memory or latest_memory(), write=write, create=False)

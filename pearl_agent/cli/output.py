@@ -2,13 +2,14 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
 
 from pearl_agent.session.text import plain
 
@@ -71,3 +72,12 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float | None
         yield report
     finally:
         report(None)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*header, box=None, show_header=bool(header), pad_edge=False)
+    for row in rows:
+        table.add_row(*(plain(str(cell)) for cell in row))
+    for column in table.columns:
+        column.overflow = "fold"
+    out.print(table)

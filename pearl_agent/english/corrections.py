@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 
+from pearl_agent.english.definitions import read_definitions
 from pearl_agent.english.mentions import MARKED, mentions
-from pearl_agent.names import tidy
+from pearl_agent.names import tidy, with_labels_spelt_out
 
 _NO = r"(?:(?:no|nope|wrong|actually|sorry|oh|wait|please)\b[\s,.!]*)*"
 _IS_NOT = re.compile(
@@ -19,6 +20,17 @@ _RENAMES = [
     r"(?P<new>.+?) and (?P<old>.+?) are (?:one and )?the same(?: \w+)?",
     r"(?P<old>.+?) is (?:the same (?:\w+ )?as|(?:now|actually) (?:called|named)) (?P<new>.+)",
 ]
+_UNMASKING = re.compile(
+    r"(?:(?P<verb>call|name) )?(?P<old>Stranger \d+)"
+    r"(?(verb)(?: as)?|(?: is| was|'s)(?: called| named)?)"
+    r" (?P<new>.+)",
+    re.I,
+)
+_LISTING = re.compile(
+    r"(?:(?:please|(?:can|could) you) )*(?:(?:show(?: me)?|list|who are|let me see) )?"
+    r"(?:all )?(?:the )?(?:strangers|un(?:known|named) (?:people|faces|visitors))(?:,? please)?\W*",
+    re.I,
+)
 
 
 def read_rejection(text: str, known: Collection[str]) -> tuple[str, str, str] | None:
@@ -39,6 +51,22 @@ def read_rejection(text: str, known: Collection[str]) -> tuple[str, str, str] | 
         is_pointing = re.match(rf"{_NO}(?:this|that|it)(?: is|'?s) ", match["kept"], re.I)
         return (name, "", match["kept"]) if is_pointing else None
     return None
+
+
+def read_unmasking(text: str, known: Collection[str]) -> tuple[str, str] | None:
+    """A stranger's label and the name that they are given: "Stranger 5 is Pete"."""
+    text = with_labels_spelt_out(re.sub(rf"^{_NO}|[.!]+$", "", tidy(text), flags=re.I))
+    match = _UNMASKING.fullmatch(text)
+    if not match or text.endswith("?") or match["old"] in known:
+        return None
+    definitions, rest = read_definitions(
+        f"{'Call him' if match['verb'] else 'This is'} {match['new']}", known
+    )
+    return (match["old"], definitions[0].name) if len(definitions) == 1 and not rest else None
+
+
+def asks_for_strangers(text: str) -> bool:
+    return bool(_LISTING.fullmatch(tidy(text)))
 
 
 def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:

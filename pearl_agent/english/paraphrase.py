@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from pearl_agent.english.places import IN_WORDS
-from pearl_agent.names import filled
+from pearl_agent.names import filled, stranger_called
 from pearl_agent.query import ANY_MOVE, Query, Scene
 
 Clock = Callable[[float], str]
@@ -153,6 +153,13 @@ def done_by(query: Query, *, plural: bool = False, of_others: bool = False) -> s
     return spaced(past[first], more) if verb == "did" else spaced(verb, rest)
 
 
+def labels_of(strangers: Sequence[int]) -> str:
+    """ "(Stranger 3)" or "(Strangers 3 and 4)"; nothing for a crowd."""
+    if strangers[1:]:
+        return f"(Strangers {joined([*map(str, sorted(strangers))])})" * (len(strangers) <= 4)
+    return "".join(f"({stranger_called(number)})" for number in strangers)
+
+
 def window_of(query: Query, clock: Clock) -> str:
     start, end = query.start, query.end
     if start is not None and end is not None:
@@ -175,7 +182,12 @@ def window_of(query: Query, clock: Clock) -> str:
         (f"{right}after", query.after),
         (f"{right}before", query.before),
     ]
-    told = [f"{word} {event_of(scene)}" for word, scene in anchors if scene]
+    latest = Scene(who=query.who, edge="arrives", nth=-1)
+    told = [
+        f"{word} {'the latest visit' if word == 'before' and scene == latest else event_of(scene)}"
+        for word, scene in anchors
+        if scene
+    ]
     return spaced(*told, "" if query.nearest else period)
 
 

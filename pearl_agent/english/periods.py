@@ -78,7 +78,8 @@ class Period:
             )
         else:
             start, end = _by_the_stream(kind, match.groupdict(""), now)
-        return (start, end) if end < 0 else (max(0.0, start), max(start, end))
+        # Another camera may have been on before this one was.
+        return start if end < 0 or epoch is not None else max(0.0, start), max(start, end)
 
 
 def find_period(

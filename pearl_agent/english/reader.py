@@ -19,7 +19,7 @@ from pearl_agent.english.tallies import timeline_query
 from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.english.timing import Timing, timing_of, with_anchors_placed
 from pearl_agent.english.tokens import Token, Tokens, names_of, spoken, tags_of, tokenize, written
-from pearl_agent.names import tidy
+from pearl_agent.names import labels_in, tidy, with_labels_spelt_out
 from pearl_agent.query import ANY_MOVE, Asks, Query, Scene
 
 _MOST_PHRASES = 80
@@ -36,8 +36,9 @@ def read_questions(text: str, setting: Setting) -> list[Query]:
 
     In "Who came first, and when did he leave?" the second waits for `setting.answers`.
     """
-    text = with_names_mended(tidy(text), setting.names)
-    setting = replace(setting, names=[*setting.names, *unknown_names(text, setting.names)])
+    text = with_names_mended(with_labels_spelt_out(tidy(text)), setting.names)
+    names = [*dict.fromkeys([*setting.names, *labels_in(text)])]
+    setting = replace(setting, names=[*names, *unknown_names(text, names)])
     tokens = tokenize(text, setting.names, has_clock=setting.epoch is not None)
     if len(tokens) > _MOST_PHRASES or _is_made_english(text, tokens, setting):
         return []

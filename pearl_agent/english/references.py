@@ -13,13 +13,16 @@ from pearl_agent.english.scenes import ORDINALS
 from pearl_agent.english.setting import Earlier, Setting, Unread
 from pearl_agent.english.timing import is_under_way, timing_of
 from pearl_agent.english.tokens import Token, Tokens, mark_of, names_of, spoken, tags_of
-from pearl_agent.names import filled, marked
+from pearl_agent.names import filled, marked, stranger_in
 from pearl_agent.query import Query, Scene
 
 _AND = Token("filler", ("and",))
 _ASKED_AGAIN = words.listed("when how_long how_often where who")
 _POINTING = words.listed("the my our")
 _AGAINST = words.listed("with without than after before right_after right_before")
+_ONE_PERSON = words.listed(
+    "man woman person guy lady boy girl kid child visitor guest stranger newcomer intruder"
+)
 _CARRYING = words.listed("take bring carry")
 _LEADS = words.listed(
     "and what how about that it this is was did does has been be happen so for the time then with"
@@ -42,7 +45,7 @@ def resolved(clause: Clause, setting: Setting) -> list[Token]:
         unnamed = [token for token in remarked if token.tag == "stranger"]
         recent, tokens = [], [unnamed[0] if unnamed and t.tag == "pronoun" else t for t in tokens]
         setting = replace(setting, names=())
-    tokens = list(_with_names(tokens, recent, setting))
+    tokens = list(_with_names(_with_pointed(tokens, setting), recent, setting))
     periods = [token for token in remarked if token.tag == "period" and not is_under_way(token)]
     if periods and not {"period", "when"} & tags_of(tokens):
         tokens += periods
@@ -54,6 +57,20 @@ def _without_reflexive(tokens: Tokens) -> list[Token]:
     said = spoken(tokens)
     is_carried = _CARRYING & {*map(words.base, said)} and said[-2:-1] == ["with"]
     return list(tokens[:-2] if is_carried and said[-1] in {"him", "her"} else tokens)
+
+
+def _with_pointed(tokens: Tokens, setting: Setting) -> list[Token]:
+    """In a question about the past, "that man" is the one stranger, or the one person, in view."""
+    said = [each for each in tokens if each.tag != "aside"]
+    for first, second in pairwise(said):
+        is_one = second.text in _ONE_PERSON and first.text in {"that", "this"}
+        if is_one and "word" not in tags_of(tokens) and timing_of(tokens, setting).is_past:
+            here = setting.here()
+            unnamed = [each for each in here if not each or stranger_in(each)]
+            if len(meant := unnamed or here) != 1 or not meant[0]:
+                raise Unread
+            return [_name(meant[0]) if t is second else t for t in tokens if t is not first]
+    return list(tokens)
 
 
 def _with_names(

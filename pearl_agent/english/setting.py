@@ -1,6 +1,6 @@
 """What a message is read against: the names, the time, and the conversation so far."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pearl_agent.query import Query
@@ -32,6 +32,8 @@ class Setting:
     """The noun, such as "dog", of each name that is known not to be a person's."""
     namings: Mapping[str, Evidence] = field(default_factory=dict)
     """Where each name was first given."""
+    here: Callable[[], Sequence[str | None]] = tuple
+    """Who is in the present frame: names, strangers' labels, and None for anyone without either."""
     recent: Sequence[tuple[str, ...]] = ()
     """Who was talked about, a turn at a time, the latest first."""
     last: Earlier | None = None

@@ -51,6 +51,8 @@ def timing_of(tokens: Tokens, setting: Setting) -> Timing:
                 fields["nearest"] = True
             elif relation != "before" or spoken(part) or "until" in spoken(tokens):
                 raise Unread
+            elif (who := names_of(main)) and not who[1:] and who[0] in setting.here():
+                fields["before"] = Scene(who=who, edge="arrives", nth=-1)  # Before this visit.
             continue
         fields[side] = _anchor(part, subject, setting)
         fields["nearest"] = fields.get("nearest", False) or side != relation

@@ -9,6 +9,7 @@ from pearl_agent.english.paraphrase import (
     event_of,
     extreme_of,
     joined,
+    labels_of,
     length_in_words,
     ordinal,
     paraphrase,
@@ -87,6 +88,11 @@ class _Wording:
         match self.result.doubt:
             case "unwatched":
                 return "I cannot tell: I have no footage of that time."
+            case "unnamed":
+                return (
+                    "I cannot tell: of a stranger I know only when and where they were in view. "
+                    'Name them first, as in "Stranger 1 is Pete".'
+                )
             case "uncounted":
                 return "I cannot tell: I count people and those you have named, not other things."
             case "unmeasured" if query.asks == "why":
@@ -227,14 +233,18 @@ class _Wording:
 
     def _names(self) -> str:
         result, query = self.result, self.query
-        names = [name or STRANGER for name in result.names]
+        unknown = (
+            f"{len(result.strangers)} people I don't know" if result.strangers[1:] else STRANGER
+        )
+        names = [name or spaced(unknown, labels_of(result.strangers)) for name in result.names]
+        is_plural = bool(names[1:] or result.strangers[1:])
         if query.nth and not query.who:
             return self._rank()
         if not names and query.at_most == 0:
             return sentence(
                 "Everyone I know", done_by(query.but(at_most=None), of_others=True), self.window
             )
-        deed = spaced(done_by(query, plural=bool(names[1:]), of_others=True), bounds_of(query))
+        deed = spaced(done_by(query, plural=is_plural, of_others=True), bounds_of(query))
         if not names:
             return sentence(_nobody(query), deed, self.window)
         if query.move and query.at_most != 0 and query.asks != "how_many":
@@ -256,7 +266,7 @@ class _Wording:
         is_exact = None not in result.names or (
             query.start is not None and query.start == query.end
         )
-        return spaced("" if is_exact else "At least", f"{result.value:g}.", text)
+        return spaced("" if is_exact else "About", f"{result.value:g}.", text)
 
     def _rank(self) -> str:
         result, query = self.result, self.query
@@ -312,16 +322,21 @@ class _Wording:
         return f"{count} times, most recently" if count > _LISTED else ""
 
     def _ago(self, hit: Hit, frame: int) -> str:
-        """For the last time that something happened in this stream."""
-        if self.query.nth != -1 or hit.stream != self.moment.view.stream.name:
+        """For the last time that something happened by this stream's clock."""
+        shift = self.moment.view.shifts.get(hit.stream)
+        if self.query.nth != -1 or shift is None:
             return ""
-        return f", {length_in_words(self.moment.present - hit.frames[frame].time)} ago"
+        return f", {length_in_words(self.moment.present - _time_of(hit, frame) - shift)} ago"
 
     def _cited(self, hits: tuple[Hit, ...]) -> str:
         return "at " + joined([self.moment.cite(hit.evidence) for hit in hits])
 
     def _at(self, hit: Hit, frame: int = 0) -> str:
-        return at(self.moment, hit.stream, hit.frames[-1].time if frame else hit.start)
+        return at(self.moment, hit.stream, _time_of(hit, frame))
+
+
+def _time_of(hit: Hit, frame: int) -> float:
+    return hit.frames[-1].last if frame else hit.start
 
 
 def _nobody(query: Query) -> str:

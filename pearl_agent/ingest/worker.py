@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from pearl_agent.errors import ModelError
 from pearl_agent.memory import Clip
@@ -22,18 +23,22 @@ class Worker:
 
     Clips are stored before they get here. One that does not fit in the queue, or meets a model
     that is down, or is left at exit, is only late. Any other failure is raised in the caller.
+    With no clip left it does `chores`, for as long as they say that there were any.
     """
 
     def __init__(
-        self, process: Callable[[Clip], object], backlog: Callable[[], list[Clip]]
+        self,
+        process: Callable[[Clip], object],
+        backlog: Callable[[], list[Clip]],
+        chores: Callable[[], bool],
     ) -> None:
-        self._process, self._backlog = process, backlog
+        self._process, self._backlog, self._chores = process, backlog, chores
         self._queue: deque[Clip] = deque()
         self._early: deque[Clip] = deque(maxlen=QUEUE_SIZE)
         """Clips taken from the backlog, perhaps in the instant before they were submitted."""
         self._changed = threading.Condition()
         self._turns = 0
-        self._idle = self._stopping = self._behind = False
+        self._idle = self._stopping = self._behind = self._is_tidy = False
         self._stalled: ModelError | None = None
         self._failure: BaseException | None = None
         self._thread = threading.Thread(target=self._run, name="pearl-stream", daemon=True)
@@ -60,9 +65,9 @@ class Worker:
             self._start()
 
     def wake(self) -> None:
-        """Say that the backlog has grown."""
+        """Say that the backlog has grown, or that there are chores."""
         with self._changed:
-            self._idle = False
+            self._idle = self._is_tidy = False
             self._changed.notify_all()
 
     def drain(self) -> ModelError | None:
@@ -104,14 +109,14 @@ class Worker:
 
     def _run(self) -> None:
         try:
-            while clip := self._next():
-                self._try(clip)
+            while job := self._next():
+                job()
         except BaseException as error:
             with self._changed:
                 self._failure = error
                 self._changed.notify_all()
 
-    def _next(self) -> Clip | None:
+    def _next(self) -> Callable[[], None] | None:
         with self._changed:
             while True:
                 self._changed.wait_for(lambda: not self._turns or self._stopping, _COURTESY_SECONDS)
@@ -121,12 +126,17 @@ class Worker:
                     clips = [self._queue.popleft()]
                 else:
                     self._early += (clips := self._backlog())
-                self._idle = not clips
+                self._idle = not clips and self._is_tidy
                 self._changed.notify_all()
-                if clips:
-                    return clips[0]
+                if not self._idle:
+                    self._is_tidy = not clips
+                    return partial(self._try, clips[0]) if clips else self._tidy
                 self._behind, self._stalled = False, None
                 self._changed.wait_for(lambda: not self._idle or self._stopping)
+
+    def _tidy(self) -> None:
+        if self._chores():
+            self.wake()
 
     def _try(self, clip: Clip) -> None:
         try:

@@ -7,7 +7,7 @@ import numpy as np
 from pearl_agent.lookup.clips import nearest_clips
 from pearl_agent.lookup.scenes import Weights
 from pearl_agent.lookup.sources import Sources
-from pearl_agent.lookup.timeline import Timeline, last_visit
+from pearl_agent.lookup.timeline import Timeline, visits_of
 from pearl_agent.memory import Clip
 from pearl_agent.memory.moment import Still
 from pearl_agent.perception.features import Matrix
@@ -58,8 +58,10 @@ def searched(sources: Sources, query: Query) -> Searched:
     if moment.current[0].time <= end:
         for still, vector in zip(moment.current, sight.looks.vectors(moment.current), strict=True):
             rows[here, still.time] = vector, moment.current_clip
-    order = [stream.name for stream in sources.memory.streams()]
-    keys = sorted(rows.keys() & known.keys(), key=lambda key: (order.index(key[0]), key[1]))
+    streams = {stream.name: stream for stream in sources.memory.streams()}
+    keys = sorted(
+        rows.keys() & known.keys(), key=lambda key: view.order_of(streams[key[0]], key[1])
+    )
     frames, deeds = [known[key] for key in keys], []
     if any(sources.concepts[name].kind == "action" for name in query.all_names + query.offered):
         deeds = Moves(sight).within((start, end))
@@ -76,6 +78,10 @@ def _proposed(sources: Sources, query: Query, span: tuple[float, float] | None) 
     """Clips that look like the query, and those of the first or last visit that it points at."""
     clips: list[Clip] = []
     sight = sources.sight
+    for stream, shift in sources.moment.view.shifts.items():
+        if span and shift:
+            others = sight.looks.view_of(stream).clips(span[0] - shift, span[1] - shift)
+            clips += others[:: 1 + len(others) // _PROPOSED]
     if query.stream and query.is_windowed and not span:
         return sight.looks.view_of(query.stream).clips(query.start, (query.end or 0) + 1)[
             :_PROPOSED
@@ -86,11 +92,8 @@ def _proposed(sources: Sources, query: Query, span: tuple[float, float] | None) 
             clips += [clip for clip, _ in nearest]
         if span or not scene.who:
             continue
-        if (scene.nth or 0) > 0:
-            visits = Timeline.of(sight, sight.past()).visits(scene.who[0])[: scene.nth]
-        else:
-            visits = [*filter(None, [last_visit(sight, scene.who[0])])]
-        for visit in visits:
+        visits = visits_of(sight, scene.who[0])
+        for visit in visits[: scene.nth] if (scene.nth or 0) > 0 else visits[-1:]:
             clips += sight.looks.view_of(visit.stream).clips(visit.start, visit.end)[:_PROPOSED]
     return list(dict.fromkeys(clips))
 

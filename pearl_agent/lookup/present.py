@@ -8,7 +8,7 @@ from pearl_agent.lookup.ranking import rank_subjects
 from pearl_agent.lookup.scenes import about, candidates, deeds_of, odds_of
 from pearl_agent.lookup.search import search
 from pearl_agent.lookup.sources import Sources
-from pearl_agent.lookup.timeline import last_visit
+from pearl_agent.lookup.timeline import labelled, visits_of
 from pearl_agent.lookup.witness import checked
 from pearl_agent.query import Query, Scene
 from pearl_agent.recognition.moves import Moves, with_deeds
@@ -17,7 +17,8 @@ from pearl_agent.types import Box
 
 
 def look(sources: Sources, query: Query) -> Result:
-    seen = _pointed_at(sources.sight.now, sources.box)
+    (seen,) = labelled(sources.sight, [sources.sight.now], query.all_names)
+    seen = _pointed_at(seen, sources.box)
     odds = {name: seen.odds(name) for name in [*seen.found, None]}
     result = Result(query, frame=seen, odds=odds, evidence=(sources.moment.current_clip,))
     if missing := [name for name in query.who if name not in seen.visible]:
@@ -58,7 +59,7 @@ def _absent(sources: Sources, result: Result, seen: Seen, missing: list[str]) ->
 
 
 def _with_last_visit(sources: Sources, result: Result, name: str) -> Result:
-    visit = last_visit(sources.sight, name)
+    visit = next(reversed(visits_of(sources.sight, name)), None)
     return (
         replace(result, hits=(visit,), evidence=(*result.evidence, visit.evidence))
         if visit

@@ -9,7 +9,7 @@ from pearl_agent.lookup.scenes import about, candidates
 from pearl_agent.lookup.timeline import Run, Timeline
 from pearl_agent.lookup.window import Unmet, Window, picked
 from pearl_agent.query import Query, Scene
-from pearl_agent.result import CERTAIN, Hit, Result
+from pearl_agent.result import CERTAIN, UNSURE, Hit, Result
 from pearl_agent.types import Evidence
 
 _CITED = 8
@@ -84,7 +84,10 @@ def _qualifies(query: Query, runs: Sequence[Run], window: Window) -> bool:
     if query.throughout:
         missed = window.frames.difference(at for run in runs for at in run.frames)
         # The first frame may begin a moment before the period does.
-        return bool(runs) and missed <= {min(window.frames)}
+        first = min(window.frames)
+        return bool(runs) and missed <= (
+            {first} if not window.timeline.frames[first].further else set()
+        )
     amount = seconds if query.by == "time" else len(runs)
     at_most = math.inf if query.at_most is None else query.at_most
     return (query.at_least or 0) <= amount <= at_most and bool(runs) == bool(at_most)
@@ -110,10 +113,13 @@ def _names(query: Query, window: Window) -> Result:
     names.sort(key=lambda name: (name is None, [run.frames[0] for run in sure[name][:1]]))
     hits = [window.timeline.hit(run, name) for name in names for run in sure[name]]
     value: float | bool | None = bool(names) if query.asks == "whether" else None
+    unnamed = [seen for hit in hits if hit.name is None for seen in hit.frames]
+    numbers = {b.stranger for s in unnamed for b in s.beings if b.stranger and b.odds >= UNSURE}
     if query.asks == "how_many":
-        crowd = max((len(s.strangers) for h in hits if h.name is None for s in h.frames), default=0)
-        value = len([name for name in names if name]) + crowd
+        crowd = max((len(seen.strangers) for seen in unnamed), default=0)
+        value = len([name for name in names if name]) + max(crowd, len(numbers))
     result = _result(query, _in_order(hits, window), window, value=value, names=tuple(names))
+    result = replace(result, strangers=tuple(sorted(numbers)))
     odds = {name: result.odds.get(name, CERTAIN) for name in (*names, *query.who)}
     return replace(result, odds=odds)
 
@@ -171,13 +177,14 @@ def _gap(query: Query, timeline: Timeline) -> Result:
     visits = [timeline.hit(run) for run in timeline.runs(Scene(who=query.who)) if not run.is_weak]
     if not visits:
         raise Unmet(Scene(who=query.who), 0)
-    if visits[-1].stream != timeline.stream:
+    if visits[-1].stream not in timeline.shifts:
         return Result(query, evidence=(visits[-1].evidence,), doubt="unwatched")
+    visits = [_by_our_clock(visit, timeline) for visit in visits]
     gaps = [Hit(a.stream, a.end, b.start) for a, b in pairwise(visits) if a.stream == b.stream]
     if not visits[-1].ongoing:
         gaps.append(Hit(timeline.stream, visits[-1].end, timeline.time, ongoing=True))
     window = Window.of(query, timeline)
-    spans = window.evidence
+    spans = [_by_our_clock(Hit(s.stream, s.start, s.end), timeline) for s in window.evidence]
     gaps = [
         g
         for g in gaps
@@ -185,6 +192,12 @@ def _gap(query: Query, timeline: Timeline) -> Result:
     ]
     hits = _chosen(query.but(nth=query.nth or -1), gaps, window)
     return _result(query, hits, window, value=sum(hit.seconds for hit in hits))
+
+
+def _by_our_clock(hit: Hit, timeline: Timeline) -> Hit:
+    if not (shift := timeline.shifts.get(hit.stream)):
+        return hit
+    return replace(hit, stream=timeline.stream, start=hit.start + shift, end=hit.end + shift)
 
 
 def _between(query: Query, period: Window) -> Hit:
@@ -209,17 +222,18 @@ def _between(query: Query, period: Window) -> Hit:
 
 
 def _in_order(hits: Iterable[Hit], window: Window) -> list[Hit]:
-    streams = [each.stream for each in reversed(window.evidence)]
-    return sorted(hits, key=lambda hit: (streams.index(hit.stream), hit.start))
+    places = {id(seen): at for at, seen in enumerate(window.timeline.frames)}
+    return sorted(hits, key=lambda hit: (places[id(hit.frames[0])], hit.start))
 
 
 def _result(query: Query, hits: list[Hit], window: Window, **found: object) -> Result:
     frames = [seen for hit in hits for seen in hit.frames]
-    names = {None, *(name for seen in frames for name in seen.found)} if frames else set()
-    odds = {name: max(seen.odds(name) for seen in frames) for name in names}
+    odds: dict[str | None, float] = {None: max(s.odds(None) for s in frames)} if frames else {}
+    for name, sighting in (each for seen in frames for each in seen.found.items()):
+        odds[name] = max(sighting.odds, odds.get(name, -CERTAIN))
     odds |= {hit.move: CERTAIN for hit in hits if hit.move}
     latest_first = hits if (query.nth or 0) > 0 or query.after else hits[::-1]
-    cited: Iterable[Evidence] = dict.fromkeys(hit.evidence for hit in latest_first)
+    cited: Iterable[Evidence] = dict.fromkeys(h.evidence for h in latest_first[: 4 * _CITED])
     best = latest_first[0].frames if hits else ()
     return Result(
         query,

@@ -1,8 +1,10 @@
 """The part of a timeline that a query is about: its period, and its side of other scenes."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
 from pearl_agent.lookup.scenes import about, candidates
@@ -26,21 +28,25 @@ class Window:
     frames: frozenset[int]
     start: float = -math.inf
     end: float = math.inf
+    shifts: Mapping[str, float] = field(default_factory=dict)
+    """What turns each stream's times into those of `start` and `end`."""
 
     @classmethod
     def period_of(cls, query: Query, timeline: Timeline) -> "Window":
-        stream = query.stream or (timeline.stream if query.is_windowed else None)
+        if not query.stream and not query.is_windowed:
+            return cls(timeline, frozenset(range(len(timeline.frames))))
+        shifts = {query.stream: 0.0} if query.stream else timeline.shifts
         start = -math.inf if query.start is None else query.start
         end = math.inf if query.end is None else query.end
         frames = frozenset(
             at
             for at, seen in enumerate(timeline.frames)
-            if seen.stream == (stream or seen.stream)
-            if seen.time <= start < timeline.end_of(at)
-            or start <= seen.time < end
-            or start == seen.time
+            if (shift := shifts.get(seen.stream)) is not None
+            if start - shift <= seen.time < end - shift
+            or start - shift == seen.time
+            or seen.time <= start - shift < timeline.end_of(at)
         )
-        return cls(timeline, frames, start, end)
+        return cls(timeline, frames, start, end, shifts)
 
     @classmethod
     def of(cls, query: Query, timeline: Timeline, *, may_skip: bool = True) -> "Window":
@@ -69,13 +75,13 @@ class Window:
             if query.nearest and may_skip:
                 eventful = _eventful(query, anchor, timeline)
                 window = window.within(
-                    [at for side in sides for at in [f for f in side if f in eventful][:1]]
+                    at for side in sides for at in islice(filter(eventful.__contains__, side), 1)
                 )
             else:
-                window = window.within([at for side in sides for at in side])
+                window = window.within(sides[0 if step > 0 else -1])
         return window
 
-    def within(self, frames: Sequence[int]) -> "Window":
+    def within(self, frames: Iterable[int]) -> "Window":
         return replace(self, frames=self.frames.intersection(frames))
 
     def runs(self, scene: Scene) -> list[Run]:
@@ -85,41 +91,38 @@ class Window:
             runs = [run for run in runs if not run.is_weak][1:]
         for run in runs:
             inside = [at for at in run.frames if at in self.frames]
+            if not inside:
+                continue
+            shift = self.shifts.get(self.timeline.frames[inside[0]].stream, 0.0)
+            start, end = self.start - shift, self.end - shift
             if scene.edge or run.deed:
                 has_ended = scene.edge != "leaves" or not self.timeline.is_ongoing(run)
                 time = run.end if scene.edge == "leaves" else run.start
-                is_in_time = (
-                    self.start <= time <= self.end or self.start == self.end or bool(run.deed)
-                )
+                is_in_time = start <= time <= end or start == end or bool(run.deed)
                 if key_frame(run, scene) in inside and has_ended and is_in_time:
                     kept.append(run)
-            elif inside:
+            else:
                 cut = self.timeline.run(range(inside[0], inside[-1] + 1), run.is_weak)
-                kept.append(
-                    cut._replace(start=max(cut.start, self.start), end=min(cut.end, self.end))
-                )
+                kept.append(cut._replace(start=max(cut.start, start), end=min(cut.end, end)))
         return kept
 
     def occasions(self, scene: Scene) -> list[Run]:
         """The whole runs that an anchor means."""
-        plain = [run for run in self.runs(scene) if not run.is_weak]
-        whole = [
-            run
-            for run in self.timeline.runs(scene)
-            if any(p.frames[0] in run.frames for p in plain)
-        ]
+        plain = {run.frames[0] for run in self.runs(scene) if not run.is_weak}
+        whole = [run for run in self.timeline.runs(scene) if not plain.isdisjoint(run.frames)]
         if not (chosen := picked(whole, scene.nth)):
             raise Unmet(scene, len(whole))
         return chosen
 
-    @property
+    @cached_property
     def evidence(self) -> tuple[Evidence, ...]:
         """What was looked through, the latest stream first."""
-        spans: dict[str, tuple[float, float]] = {}
-        for at in sorted(self.frames):
-            seen = self.timeline.frames[at]
-            spans[seen.stream] = spans.get(seen.stream, (seen.time,))[0], self.timeline.end_of(at)
-        return tuple(Evidence(stream, *span) for stream, span in reversed(spans.items()))
+        frames, places = self.timeline.frames, sorted(self.frames)
+        firsts = {frames[at].stream: frames[at].time for at in reversed(places)}
+        lasts = {frames[at].stream: at for at in places}
+        return tuple(
+            Evidence(s, start, self.timeline.end_of(lasts[s])) for s, start in firsts.items()
+        )
 
 
 def picked(items: Sequence[T], nth: int | None) -> list[T]:

@@ -8,14 +8,14 @@ from pearl_agent.memory.catalogue import Catalogue, pack
 from pearl_agent.memory.index import Index
 from pearl_agent.memory.records import ConceptView, Role
 from pearl_agent.memory.search import mark_deleted_vectors, unit
-from pearl_agent.types import Vector
+from pearl_agent.types import Face, Vector
 
 # For each role: its tables, its column of `events`, and its flag in `clips`.
 _OUTPUT = {
     "embedder": (("vectors", "frame_vectors"), "vector", "indexed"),
     "perceiver": (("looks",), "features", "perceived"),
 }
-_PERCEPTION = ("looks", "detections", "frame_vectors")
+_PERCEPTION = ("looks", "detections", "frame_vectors", "tracks", "watched", "untracked", "matches")
 """Stored together, and partly made by each model, so a change of either redoes them all."""
 
 
@@ -61,3 +61,14 @@ def rebind(
         catalogue.set(role, name)
         last = catalogue.value("SELECT max(id) FROM clips") or 0
         catalogue.set(f"{role} changed after", str(last))
+
+
+def find_faces(catalogue: Catalogue, find: Callable[[ConceptView], Face | None]) -> None:
+    faces = {
+        event["id"]: concepts.pack_face(find(concepts.view_of(event)))
+        for event in concepts.events(catalogue)
+        if event["features"] and not event["face"]
+    }
+    with catalogue.transaction():
+        for event, face in faces.items():
+            catalogue.rows("UPDATE events SET face = :face WHERE id = :id", face=face, id=event)

@@ -16,9 +16,10 @@ from pearl_agent.memory.folder import CATALOGUE, explaining_faults
 from pearl_agent.memory.records import Matrix
 from pearl_agent.types import Vector
 
-FORMAT = 1
+FORMAT = 2
 """The newest format that this version reads and the one it writes: see `format_N.sql`."""
 
+_PAGE = 4096
 _APPLICATION_ID = int.from_bytes(b"PERL")
 
 
@@ -61,10 +62,12 @@ class Catalogue:
                 f"The memory in {self.folder} has format {version}, and this version of PEARL "
                 f"Agent reads up to {FORMAT}. Upgrade pearl-agent."
             )
+        self.format: int = FORMAT if self.writable else version
+        """A reader takes an older one as it is."""
         if not self.writable:
-            if version < FORMAT:
+            if not version:
                 raise InputError(
-                    f"The memory in {self.folder} is unfinished or in an older format. "
+                    f"The memory in {self.folder} is unfinished. "
                     "Open it once with `pearl index` or `pearl chat`."
                 )
             self._db.execute("PRAGMA query_only = ON")
@@ -85,6 +88,13 @@ class Catalogue:
         """Run one statement."""
         with self.lock, explaining_faults(self.folder):
             return self._db.execute(sql, {k: _storable(v) for k, v in values.items()}).fetchall()
+
+    def tuples(self, sql: str, /, **values: Any) -> list[Any]:
+        """`rows`, for when there are very many."""
+        with self.lock, explaining_faults(self.folder):
+            cursor = self._db.execute(sql, {k: _storable(v) for k, v in values.items()})
+            cursor.row_factory = None
+            return cursor.fetchall()
 
     def value(self, sql: str, /, **values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -127,6 +137,28 @@ class Catalogue:
         else:
             self.insert("settings", key=key, value=value)
 
+    def rewrite(self, *tables: str) -> None:
+        """Make small tables anew, inside a transaction, so that no stale copy of a row is left.
+
+        A table must come before those that refer to it.
+        """
+        schema = "SELECT sql FROM sqlite_master WHERE tbl_name = :table AND sql NOTNULL"
+        counters = self.tuples("SELECT name, seq FROM sqlite_sequence")
+        kept = [
+            (table, self.tuples(schema, table=table), self.tuples(f"SELECT * FROM {table}"))
+            for table in tables
+        ]
+        for table in reversed(tables):
+            self.rows(f"DROP TABLE {table}")
+        for table, statements, rows in kept:
+            for (statement,) in statements:
+                self.rows(statement)
+            if rows:
+                marks = ", ".join("?" * len(rows[0]))
+                self._db.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        self.rows("DELETE FROM sqlite_sequence")
+        self._db.executemany("INSERT INTO sqlite_sequence VALUES (?, ?)", counters)
+
     def size(self) -> int:
         """Bytes in the file once its log has been folded in."""
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
@@ -142,6 +174,14 @@ def _storable(value: Any) -> Any:
         return value.encode(errors="replace").decode()
     # SQLite would take a NumPy number for a blob, which compares above every time.
     return value.item() if isinstance(value, np.generic) else value
+
+
+def padded(text: str) -> str:
+    """JSON with a page of spaces, so that the next column lies wholly in overflow pages.
+
+    SQLite zeroes those when a row goes. The pages of a table keep stale copies of rows that moved.
+    """
+    return text.ljust(_PAGE)
 
 
 def pack(vector: Vector | None) -> bytes | None:

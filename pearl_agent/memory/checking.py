@@ -4,7 +4,7 @@ import functools
 import json
 from dataclasses import dataclass
 
-from pearl_agent.memory import clips, concepts, erasing
+from pearl_agent.memory import clips, concepts, erasing, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
@@ -46,6 +46,15 @@ _RULES = {
         "SELECT count(*) FROM clips WHERE json_array_length(times) != json_array_length(frames)"
     ),
 }
+_TRACK_RULES = {
+    "Tracks without their details": (
+        "SELECT count(*) FROM tracks WHERE id NOT IN (SELECT track FROM track_details)"
+    ),
+    "Stretches that were looked at, but are neither tracked nor waiting to be": (
+        f"SELECT count(*) FROM (SELECT {tracks.BLOCKS_OF_LOOKS} EXCEPT SELECT * FROM untracked"
+        " EXCEPT SELECT stream, block FROM watched)"
+    ),
+}
 
 
 def info(catalogue: Catalogue) -> Info:
@@ -67,7 +76,7 @@ def verify(catalogue: Catalogue, files: FrameFiles, index: Index, *, repair: boo
         return Verdict((damage,), "failed", 0)
     problems = [
         f"{what}: {count}."
-        for what, query in _RULES.items()
+        for what, query in (_RULES | (_TRACK_RULES if catalogue.format > 1 else {})).items()
         if (count := catalogue.value(query)) > 0
     ]
     broken = _without_frames(catalogue, files)

@@ -18,10 +18,10 @@ SEAM = 0.002
 IN_TIME_ORDER = "ORDER BY clips.stream, clips.start, clips.end"
 
 
-def select(catalogue: Catalogue, condition: str, /, **values: Any) -> list[Clip]:
+def select(catalogue: Catalogue, condition: str, /, index: str = "", **values: Any) -> list[Clip]:
     rows = catalogue.rows(
         "SELECT clips.id, (SELECT name FROM streams WHERE id = clips.stream), start, end, times,"
-        f" indexed FROM clips WHERE {condition}",
+        f" indexed FROM clips {index and f'INDEXED BY {index}'} WHERE {condition}",
         **values,
     )
     return [

@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from pearl_agent.errors import InputError
+from pearl_agent.memory import tracks
 from pearl_agent.memory.catalogue import Catalogue, pack, unpack
 from pearl_agent.memory.records import Concept, ConceptView, Kind, Sample
 from pearl_agent.memory.scope import Scope
 from pearl_agent.names import fold
-from pearl_agent.types import Box, Vector
+from pearl_agent.types import Box, Face, Vector
 
 MAX_NAME_LENGTH = 100
 
@@ -48,12 +51,15 @@ class Lineage:
 
 def events(catalogue: Catalogue, scope: Scope | None = None) -> list[sqlite3.Row]:
     """The events in scope, or all of them, in the order in which they take effect."""
-    return catalogue.rows(
-        "SELECT events.*, streams.name AS stream_name FROM events"
-        f" JOIN streams ON streams.id = stream WHERE {scope.happened('events') if scope else 1}"
-        " ORDER BY stream, time, events.id",
+    rows = catalogue.rows(
+        f"SELECT events.*, {'NULL AS face,' * (catalogue.format < 2)} streams.name AS stream_name,"
+        " epoch + time AS clock FROM events JOIN streams ON streams.id = stream"
+        f" WHERE {scope.happened('events') if scope else 1} ORDER BY stream, time, events.id",
         **(scope.values if scope else {}),
     )
+    # Those of live streams go by the clock, in the places that live streams have.
+    live = iter(sorted((row for row in rows if row["clock"]), key=lambda row: row["clock"]))
+    return [next(live) if row["clock"] else row for row in rows]
 
 
 def read(catalogue: Catalogue, scope: Scope | None = None) -> dict[str, Lineage]:
@@ -96,7 +102,17 @@ def view_of(event: sqlite3.Row) -> ConceptView:
         motion=event["motion"],
         photo=bool(event["photo"]),
         label=event["label"],
+        face=_face_of(event["face"]) if event["face"] else None,
     )
+
+
+def _face_of(packed: bytes) -> Face:
+    numbers = unpack([packed])[0]
+    return Face(numbers[:-1], float(numbers[-1]))
+
+
+def pack_face(face: Face | None) -> bytes | None:
+    return pack(np.append(*face)) if face else None
 
 
 def add(
@@ -114,6 +130,7 @@ def add(
     box: Box | None = None,
     label: str = "",
     features: Vector | None = None,
+    face: Face | None = None,
     motion: bytes | None = None,
     photo: bool = False,
 ) -> None:
@@ -156,11 +173,15 @@ def add(
         label=label,
         photo=photo,
         features=pack(features),
+        face=pack_face(face),
         motion=motion,
         vector=pack(vector),
     )
     for time, jpeg in frames:
         catalogue.insert("event_frames", event=event, time=time, jpeg=jpeg)
+    if event_type == "entity" and not photo:
+        # Whoever is named was there, even if the detector missed them.
+        tracks.mark(catalogue, scope.stream.name, [max(0.0, start - 1), start])
 
 
 def frames(catalogue: Catalogue, event: int) -> list[Sample]:

@@ -7,15 +7,15 @@ left to do, which the next writer finishes if this one does not.
 import json
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from pearl_agent.errors import PearlError
-from pearl_agent.memory import forgetting
+from pearl_agent.memory import forgetting, looks, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.index import Index
-from pearl_agent.memory.likeness import Resemblance
 from pearl_agent.memory.search import mark_deleted_vectors
 
 log = logging.getLogger(__name__)
@@ -31,14 +31,30 @@ def forget(
     files: FrameFiles,
     index: Index,
     name: str,
-    resemblance: Resemblance,
+    traces: forgetting.Traces,
 ) -> forgetting.Forgotten:
     forgetting.find(catalogue, name)  # A mistyped name should not cost the index.
     with index.discarded(), catalogue.transaction():
-        forgotten = forgetting.forget(catalogue, name, resemblance)
+        forgotten = forgetting.forget(catalogue, name, traces)
+        catalogue.rewrite("events", "event_frames", "exchanges")
         catalogue.set("unfinished forget", "yes")
     _finish(catalogue, files)
     return forgotten
+
+
+def vet(
+    catalogue: Catalogue, files: FrameFiles, kept: Collection[int], faceless: Collection[int]
+) -> None:
+    with catalogue.transaction():
+        for number, track in tracks.Tracks(catalogue).read(faceless).items():
+            if track.faces:
+                looks.edit(catalogue, track, lambda s: replace(s, face=None) if s.face else s)
+                tracks.write_details(catalogue, number, replace(track, faces=[]))
+                catalogue.set("unfinished vetting", "yes")
+            catalogue.rows("UPDATE tracks SET stranger = NULL, faced = 0 WHERE id = :id", id=number)
+        for number in (*kept, *faceless):
+            catalogue.rows("UPDATE tracks SET vetted = 1 WHERE id = :id", id=number)
+    resume(catalogue, files)
 
 
 def prune(
@@ -95,6 +111,7 @@ def drop_clips(catalogue: Catalogue, files: FrameFiles, index: Index, ids: Seque
     with index.discarded():
         for first in range(0, len(ids), _BATCH):
             with catalogue.transaction():
+                tracks.drop_with(catalogue, ids[first : first + _BATCH])
                 catalogue.rows(
                     "DELETE FROM clips WHERE id IN (SELECT value FROM json_each(:ids))",
                     ids=json.dumps(ids[first : first + _BATCH]),
@@ -120,10 +137,21 @@ def _finish(catalogue: Catalogue, files: FrameFiles) -> None:
         catalogue.set("unfinished prune", None)
     with catalogue.lock:
         if catalogue.setting("unfinished forget"):
-            # Deleted rows are zeroed, but a page keeps stale copies of rows that once moved.
-            catalogue.rows("VACUUM")
+            if catalogue.setting("unpadded"):
+                _vacuum(catalogue)
             _empty_log(catalogue)
             catalogue.set("unfinished forget", None)
+        if catalogue.setting("unfinished vetting"):
+            _empty_log(catalogue)
+            catalogue.set("unfinished vetting", None)
+
+
+def _vacuum(catalogue: Catalogue) -> None:
+    """Features stored in format 1 may have left stale copies, which only a rewrite removes."""
+    catalogue.rows("VACUUM")
+    unpadded = "SELECT 1 FROM detections WHERE subjects NOT LIKE '% ' AND subjects != '[]' LIMIT 1"
+    if not catalogue.value(unpadded):
+        catalogue.set("unpadded", None)
 
 
 def _sweep(catalogue: Catalogue, files: FrameFiles) -> int:

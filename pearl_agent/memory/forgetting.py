@@ -1,17 +1,15 @@
 """Taking a concept out of every table. `erasing` then takes it off the disk."""
 
-import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-
-import numpy as np
+from typing import NamedTuple
 
 from pearl_agent.memory import concepts, conversation, looks, streams
-from pearl_agent.memory.catalogue import Catalogue, unpack
+from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.concepts import Lineage
-from pearl_agent.memory.likeness import Likeness, Resemblance
+from pearl_agent.memory.tracks import Tracks
 from pearl_agent.names import fold
 
 _REDACTED = "[…]"
@@ -31,6 +29,14 @@ class Forgotten:
     """Other concepts and videos whose own names contain the name. They are kept."""
 
 
+class Traces(NamedTuple):
+    """What shows a concept but does not carry its name. Recognition finds these."""
+
+    tracks: Collection[int]
+    views: Collection[int]
+    """A correction of another name holds a picture of whoever it really was."""
+
+
 def find(catalogue: Catalogue, name: str) -> Lineage:
     """The concept that has this name, or else one that had it."""
     known, key = concepts.read(catalogue), fold(name)
@@ -40,12 +46,11 @@ def find(catalogue: Catalogue, name: str) -> Lineage:
     return found
 
 
-def forget(catalogue: Catalogue, name: str, resemblance: Resemblance) -> Forgotten:
+def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
     target = find(catalogue, name)
     others = [each for each in concepts.read(catalogue).values() if each.name != target.name]
     names = _Names(target.keys - {fold(each.name) for each in others})
-    likeness = Likeness(catalogue, target, others, resemblance)
-    _erase_events(catalogue, target, others, likeness)
+    _erase_events(catalogue, target, others, traces.views)
     namesakes = []
     for other in others:
         if names.occur_in(*other.keys):
@@ -56,7 +61,7 @@ def forget(catalogue: Catalogue, name: str, resemblance: Resemblance) -> Forgott
     return Forgotten(
         name=target.name,
         views=len(target.views),
-        sightings=_erase_sightings(catalogue, likeness),
+        sightings=sum(_erase_track(catalogue, number) for number in traces.tracks),
         exchanges=_erase_exchanges(catalogue, names),
         namesakes=tuple(namesakes),
     )
@@ -88,19 +93,13 @@ def _whole_word(key: str) -> str:
 
 
 def _erase_events(
-    catalogue: Catalogue, target: Lineage, others: list[Lineage], likeness: Likeness
+    catalogue: Catalogue, target: Lineage, others: list[Lineage], pictured: Collection[int]
 ) -> None:
     theirs = {event["id"] for each in others for event in each.events}
     for event in concepts.events(catalogue):
         # By name, to include any event that a rewind has left without a concept.
         named = {fold(event["name"]), fold(event["new_name"] or "")} & target.keys
-        # "That isn't Tom" holds a picture of whoever it was.
-        pictured = (
-            event["type"] == "reject"
-            and event["features"]
-            and likeness.matches(unpack([event["features"]]))[0]
-        )
-        if pictured or (named and event["id"] not in theirs):
+        if event["id"] in pictured or (named and event["id"] not in theirs):
             catalogue.rows("DELETE FROM events WHERE id = :id", id=event["id"])
 
 
@@ -124,23 +123,7 @@ def _erase_exchanges(catalogue: Catalogue, names: _Names) -> int:
     return len(doomed)
 
 
-def _erase_sightings(catalogue: Catalogue, likeness: Likeness) -> int:
-    erased = number = 0
-    batch = "SELECT id, subjects, features FROM detections WHERE id > :id ORDER BY id LIMIT 1000"
-    while likeness and (rows := catalogue.rows(batch, id=number)):
-        for number, *stored in rows:
-            if not (seen := looks.decode(*stored)):
-                continue
-            matches = likeness.matches(np.stack([subject.features for subject in seen]))
-            left = list(itertools.compress(seen, ~matches))
-            if len(left) < len(seen):
-                erased += len(seen) - len(left)
-                subjects, features = looks.encode(left)
-                catalogue.rows(
-                    "UPDATE detections SET subjects = :subjects, features = :features"
-                    " WHERE id = :id",
-                    subjects=subjects,
-                    features=features,
-                    id=number,
-                )
-    return erased
+def _erase_track(catalogue: Catalogue, number: int) -> int:
+    tracks = Tracks(catalogue).read([number]).values()
+    catalogue.rows("DELETE FROM tracks WHERE id = :id", id=number)
+    return sum(looks.edit(catalogue, track, lambda _: None) for track in tracks)

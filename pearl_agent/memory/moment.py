@@ -93,7 +93,7 @@ class Moment:
     def stills(self, evidence: Evidence) -> list[Still]:
         """The stills within the evidence, or the one on screen as it began."""
         here = evidence.stream == self.view.stream.name
-        view = self.view if here else self.view.whole(evidence.stream)
+        view = self.view.whole(evidence.stream)
         clips = view.clips(evidence.start - 1e-3, evidence.end + 1e-3)
         by_time = {
             time: Still(time, jpeg)

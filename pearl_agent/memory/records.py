@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pearl_agent.types import Box, Evidence, Subject, Vector
+from pearl_agent.types import Box, Evidence, Face, Subject, Vector
 
 Kind = Literal["entity", "action"]
 Role = Literal["embedder", "perceiver"]
@@ -50,16 +50,6 @@ class Clip:
 
 
 @dataclass(frozen=True)
-class Look:
-    """What the detector saw in one sampled frame."""
-
-    stream: str
-    time: float
-    clip_start: float
-    subjects: tuple[Subject, ...]
-
-
-@dataclass(frozen=True)
 class ConceptView:
     """One occasion on which the user said what a name does, or does not, refer to."""
 
@@ -77,6 +67,13 @@ class ConceptView:
     """Whether it came from a picture file rather than from the stream."""
     label: str = ""
     """The detector's noun for the subject, such as "dog"; empty if no detector found it."""
+    face: Face | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def subject(self) -> Subject | None:
+        if self.box is None or self.features is None:
+            return None
+        return Subject(self.box, self.label, 1.0, self.features, self.face)
 
 
 @dataclass(frozen=True)

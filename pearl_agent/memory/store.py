@@ -1,8 +1,9 @@
 """One memory folder, opened."""
 
 import logging
+import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -18,12 +19,12 @@ from pearl_agent.memory import (
     folder,
     forgetting,
     streams,
+    tracks,
 )
 from pearl_agent.memory import looks as stored_looks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.index import Index
-from pearl_agent.memory.likeness import Resemblance
 from pearl_agent.memory.records import (
     Clip,
     Concept,
@@ -35,10 +36,9 @@ from pearl_agent.memory.records import (
     Sample,
     Stream,
 )
-from pearl_agent.memory.scope import Scope
 from pearl_agent.memory.search import Search, unit
 from pearl_agent.memory.view import MemoryView
-from pearl_agent.types import Box, Frame, Subject, Vector
+from pearl_agent.types import Box, Face, Frame, Subject, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
 log = logging.getLogger(__name__)
@@ -63,6 +63,7 @@ class Memory:
                 opened.enter_context(folder.writing(self.path))
             self._catalogue = Catalogue(self.path, write=write)
             opened.callback(self._catalogue.close)
+            self.tracks = tracks.Tracks(self._catalogue)
             self._files = FrameFiles(self.path)
             self._index = Index(self._catalogue)
             opened.callback(self._index.close)
@@ -90,6 +91,10 @@ class Memory:
         `redo` gives a view's new description vector (embedder) or features (perceiver).
         """
         binding.rebind(self._catalogue, self._index, role, name, redo)
+
+    def find_faces(self, find: Callable[[ConceptView], Face | None]) -> None:
+        """Give a face to the views that were stored without one."""
+        binding.find_faces(self._catalogue, find)
 
     def open_stream(
         self, name: str, location: str, fingerprint: str, epoch: float | None = None
@@ -143,6 +148,7 @@ class Memory:
         with self._catalogue.transaction():
             if clips.exists(self._catalogue, clip):
                 stored_looks.add(self._catalogue, clip, looks)
+                tracks.mark(self._catalogue, clip.stream, looks)
                 if frame_vectors is not None:
                     clips.add_frame_vectors(self._catalogue, clip, frame_vectors)
 
@@ -184,6 +190,7 @@ class Memory:
         box: Box | None = None,
         label: str = "",
         features: Vector | None = None,
+        face: Face | None = None,
         motion: bytes | None = None,
         photo: bool = False,
     ) -> None:
@@ -194,7 +201,7 @@ class Memory:
         with self._catalogue.transaction():
             concepts.add(
                 self._catalogue,
-                Scope(stream, time),
+                self.view(stream, time).scope(),
                 kind,
                 name,
                 sentence=sentence,
@@ -205,6 +212,7 @@ class Memory:
                 box=box,
                 label=label,
                 features=features,
+                face=face,
                 motion=motion,
                 photo=photo,
             )
@@ -220,18 +228,26 @@ class Memory:
         frames: Sequence[Sample],
         box: Box | None,
         features: Vector | None,
+        face: Face | None = None,
     ) -> None:
         """Record that this is not what `name` refers to."""
-        scope = Scope(stream, time)
         with self._catalogue.transaction():
             concepts.add(
-                self._catalogue, scope, "reject", name, frames=frames, box=box, features=features
+                self._catalogue,
+                self.view(stream, time).scope(),
+                "reject",
+                name,
+                frames=frames,
+                box=box,
+                features=features,
+                face=face,
             )
 
     def rename(self, stream: Stream, time: float, old: str, new: str) -> None:
         """Change a name from this moment on. If `new` is taken, the two concepts merge."""
+        scope = self.view(stream, time).scope()
         with self._catalogue.transaction():
-            concepts.add(self._catalogue, Scope(stream, time), "rename", old, new_name=new)
+            concepts.add(self._catalogue, scope, "rename", old, new_name=new)
 
     def concepts(self) -> list[Concept]:
         """The concepts as they stand after everything in every stream."""
@@ -253,12 +269,28 @@ class Memory:
     def view(self, stream: Stream, time: float) -> MemoryView:
         return MemoryView(stream, time, self._catalogue, self._files, self._search)
 
-    def forget(self, name: str, resemblance: Resemblance) -> forgetting.Forgotten:
+    def everything(self) -> MemoryView:
+        """The view from after the end of every stream. It is for upkeep, not for questions."""
+        parts = self._catalogue, self._files, self._search
+        return MemoryView(self.stream(), math.inf, *parts, _sees_all=True)
+
+    def concept_called(self, name: str) -> Concept:
+        """The concept that has this name, or else one that had it."""
+        return forgetting.find(self._catalogue, name).concept
+
+    def forget(
+        self, name: str, tracks: Collection[int] = (), pictured: Collection[int] = ()
+    ) -> forgetting.Forgotten:
         """Erase a concept from every file, with the turns that mention it. The footage stays.
 
-        `resemblance` tells which stored sightings are of it: pass the one made for the features.
+        `tracks` are the ids of its own, and `pictured` those of other concepts' views that show it.
         """
-        return erasing.forget(self._catalogue, self._files, self._index, name, resemblance)
+        traces = forgetting.Traces(tracks, pictured)
+        return erasing.forget(self._catalogue, self._files, self._index, name, traces)
+
+    def vet(self, kept: Collection[int], faceless: Collection[int]) -> None:
+        """Say of old tracks which stay as they are, and erase the faces and numbers of the rest."""
+        erasing.vet(self._catalogue, self._files, kept, faceless)
 
     def prune(self, older_than: float | None = None, max_bytes: int | None = None) -> int:
         """Erase clips over `older_than` seconds old, then the oldest beyond a size; say how many.

@@ -1,21 +1,23 @@
 """A memory as it stood at one moment."""
 
 import math
+import time as clock
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from pearl_agent.errors import InputError
 from pearl_agent.memory import clips, concepts, conversation, looks, streams
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.frames import FrameFiles
-from pearl_agent.memory.records import Clip, Concept, Exchange, Look, Matrix, Sample, Stream
-from pearl_agent.memory.scope import Scope
+from pearl_agent.memory.records import Clip, Concept, Exchange, Matrix, Sample, Stream
+from pearl_agent.memory.scope import Scope, horizons
 from pearl_agent.memory.search import Search
-from pearl_agent.types import Vector
+from pearl_agent.types import Look, Vector
 
 
 @dataclass(frozen=True)
 class MemoryView:
-    """`stream` up to `time`, and all streams first opened before it. Nothing later ever shows.
+    """`stream` up to `time`, and what other streams had shown by then. Nothing later ever shows.
 
     A `start` or an `end` is a time in this stream, so either one leaves the other streams out.
     """
@@ -25,24 +27,49 @@ class MemoryView:
     _catalogue: Catalogue = field(repr=False)
     _files: FrameFiles = field(repr=False)
     _search: Search = field(repr=False)
+    _sees_all: bool = field(default=False, repr=False)
+
+    @cached_property
+    def others(self) -> dict[Stream, float]:
+        """The other streams that it reaches into, and how far."""
+        known = streams.read(self._catalogue)
+        if self._sees_all:
+            return {other: math.inf for other in known if other.id != self.stream.id}
+        return horizons(self.stream, self.time, known)
+
+    @cached_property
+    def shifts(self) -> dict[str, float]:
+        """For each stream that shares this one's clock, what turns its times into this one's."""
+        own, epochs = self.stream.epoch, {other.name: other.epoch for other in self.others}
+        live = {
+            n: epoch - own for n, epoch in epochs.items() if own is not None and epoch is not None
+        }
+        return {**live, self.stream.name: 0.0}
+
+    def order_of(self, stream: Stream, time: float) -> tuple[float, float]:
+        """Sorts files as they were opened, and live streams by the clock, as if they were one."""
+        if stream.epoch is None:
+            return stream.id, time
+        live = (other.id for other in (*self.others, self.stream) if other.epoch is not None)
+        return max(live), stream.epoch + time
 
     def concepts(self) -> list[Concept]:
-        return [each.concept for each in concepts.read(self._catalogue, self._scope()).values()]
+        return [each.concept for each in concepts.read(self._catalogue, self.scope()).values()]
 
     def concepts_like(self, vector: Vector, k: int) -> list[Concept]:
         """The `k` concepts with the descriptions nearest to `vector`, best first."""
-        return self._search.concepts(vector, k, self._scope())
+        return self._search.concepts(vector, k, self.scope())
 
     def clips(
         self, start: float | None = None, end: float | None = None, *, all_streams: bool = False
     ) -> list[Clip]:
         """The clips that have ended and overlap the range, in time order."""
-        scope = self._scope(start, end, all_streams)
+        scope = self.scope(start, end, all_streams)
         return clips.select(self._catalogue, f"{scope.ended} {clips.IN_TIME_ORDER}", **scope.values)
 
     def current(self) -> Clip | None:
         """The stored clip that is running, cut down to the part that has happened."""
-        scope = self._scope(self.time, self.time)
+        scope = self.scope(self.time, self.time)
         running = clips.select(
             self._catalogue, f"{scope.begun} ORDER BY end LIMIT 1", **scope.values
         )
@@ -70,7 +97,7 @@ class MemoryView:
 
         Of equally good clips the latest comes first.
         """
-        return self._search.clips(vector, k, self._scope(start, end))
+        return self._search.clips(vector, k, self.scope(start, end))
 
     def around(self, clip: Clip, n: int) -> list[Clip]:
         """The clip and up to `n` ended clips on each side, never across a gap, in time order."""
@@ -81,17 +108,33 @@ class MemoryView:
         self, start: float | None = None, end: float | None = None, *, all_streams: bool = False
     ) -> list[Look]:
         """What the detector saw in the range, ends included, in time order."""
-        return looks.read(self._catalogue, self._scope(start, end, all_streams))
+        return looks.read(self._catalogue, self.scope(start, end, all_streams))
+
+    def look_times(self, start: float, end: float) -> list[float]:
+        return looks.times(self._catalogue, self.scope(start, end))
+
+    def seconds(self, start: float, end: float) -> float:
+        """How much footage there is of a range."""
+        scope = self.scope(start, end)
+        sql = f"SELECT total(min(end, :end) - max(start, :start)) FROM clips WHERE {scope.ended}"
+        return float(self._catalogue.value(sql, **scope.values))
+
+    def recorded(self, time: float) -> float:
+        """The Unix time at which a time of this stream happened or, in a file, was indexed."""
+        if self.stream.epoch is not None:
+            return self.stream.epoch + time
+        sql = "SELECT recorded FROM clips WHERE stream = :id AND end > :time ORDER BY end LIMIT 1"
+        return float(self._catalogue.value(sql, id=self.stream.id, time=time) or clock.time())
 
     def motion(self, start: float, end: float) -> list[bytes]:
         """The motion of the clips that overlap the range. The last may run on past `time`."""
-        scope = self._scope(start, end)
+        scope = self.scope(start, end)
         sql = f"SELECT motion FROM clips JOIN motion ON clip = id WHERE {scope.begun} ORDER BY end"
         return [motion for (motion,) in self._catalogue.rows(sql, **scope.values)]
 
     def history(self, limit: int) -> list[Exchange]:
         """The last `limit` exchanges, in the order in which they were recorded."""
-        scope = self._scope()
+        scope = self.scope()
         condition = scope.happened("exchanges")
         return list(conversation.select(self._catalogue, condition, limit, **scope.values).values())
 
@@ -100,23 +143,27 @@ class MemoryView:
         return next((s.epoch for s in streams.read(self._catalogue) if s.name == stream), None)
 
     def whole(self, stream: str) -> "MemoryView":
-        """The view from the end of one of the earlier streams."""
-        earlier = streams.find(self._catalogue, stream)
-        if earlier.id >= self.stream.id:
-            raise InputError(f"{stream!r} does not come before {self.stream.name!r}.")
-        return replace(self, stream=earlier, time=math.inf)
+        """The view from as far into a stream as this one reaches."""
+        if stream == self.stream.name:
+            return self
+        for other, until in self.others.items():
+            if other.name == stream:
+                return replace(self, stream=other, time=until)
+        unseen = streams.find(self._catalogue, stream)
+        raise InputError(f"{unseen.name!r} does not come before {self.stream.name!r}.")
 
-    def _scope(
+    def scope(
         self, start: float | None = None, end: float | None = None, all_streams: bool = True
     ) -> Scope:
-        return Scope(self.stream, self.time, start, end, all_streams)
+        reaches_out = all_streams and start is None and end is None
+        return Scope(self.stream, self.time, start, end, self.others if reaches_out else {})
 
     def _lacking(self, flag: str, limit: int) -> list[Clip]:
-        scope = self._scope()
+        scope = self.scope()
         return clips.select(
             self._catalogue,
-            f"id IN (SELECT id FROM clips WHERE NOT {flag}) AND {scope.ended}"
-            " ORDER BY stream DESC, end DESC LIMIT :limit",
+            f"NOT {flag} AND {scope.ended} ORDER BY stream DESC, end DESC LIMIT :limit",
+            index="clips_to_embed" if flag == "indexed" else "clips_to_perceive",
             limit=limit,
             **scope.values,
         )

@@ -45,17 +45,18 @@ class Detector:
         """Boxes as rows of `Box` fields, and each box's score from 0 to 1 for each noun."""
         pixels = resize(image, _SIDE).tobytes()
         with self._lock, inference(self._device):
-            tokens = self._encode_picture(pixels)
+            tokens, boxes = self._encode_picture(pixels)
             logits = self._model.class_predictor(tokens, self._encode_nouns(tuple(nouns)))[0][0]
-            offsets = self._model.box_head(tokens)[0].float().cpu()
-        centres, sizes = (offsets + self._box_prior).sigmoid().split(2, dim=1)
-        boxes = torch.cat([centres - sizes / 2, centres + sizes / 2], dim=1).clamp(0, 1)
         return boxes.numpy(), logits.float().sigmoid().cpu().numpy()
 
-    def _run_vision(self, pixels: bytes) -> torch.Tensor:
+    def _run_vision(self, pixels: bytes) -> tuple[torch.Tensor, torch.Tensor]:
+        """A token and a box for each patch."""
         image = np.frombuffer(pixels, np.uint8).reshape(_SIDE, _SIDE, 3)
         batch = normalise([image], _MEAN, _DEVIATION).to(self._device, self._dtype)
-        return self._model.image_embedder(batch, interpolate_pos_encoding=True)[0].flatten(1, 2)
+        tokens = self._model.image_embedder(batch, interpolate_pos_encoding=True)[0].flatten(1, 2)
+        offsets = self._model.box_head(tokens)[0].float().cpu()
+        centres, sizes = (offsets + self._box_prior).sigmoid().split(2, dim=1)
+        return tokens, torch.cat([centres - sizes / 2, centres + sizes / 2], dim=1).clamp(0, 1)
 
     def _run_text(self, nouns: tuple[str, ...]) -> torch.Tensor:
         tokens = self._tokenizer(

@@ -7,9 +7,9 @@ loaded and `ModelError` when one request fails.
 import json
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from pearl_agent.types import Frame, Image, Vector
+from pearl_agent.types import Box, Frame, Image, Vector
 
 CAPABLE_PARAMETERS = 2e9
 
@@ -102,3 +102,18 @@ class Embedder(Protocol):
     def embed_clip(self, frames: Sequence[Frame]) -> Vector: ...
 
     def embed_text(self, text: str) -> Vector: ...
+
+
+class FoundFace(NamedTuple):
+    box: Box
+    confidence: float
+    """From 0 to 1."""
+    vector: Vector
+    """Scaled so that two within a distance of 1 are one person's."""
+
+
+class FaceReader(Protocol):
+    smallest: int
+    """The width in pixels of the smallest face that it finds."""
+
+    def find(self, image: Image) -> list[FoundFace]: ...

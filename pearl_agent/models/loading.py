@@ -1,7 +1,11 @@
 """Models by name. Each back end is imported only when it is asked for."""
 
+import logging
+
 from pearl_agent.errors import InputError
-from pearl_agent.models.interface import Embedder, ToolCaller, VisionLanguageModel
+from pearl_agent.models.interface import Embedder, FaceReader, ToolCaller, VisionLanguageModel
+
+log = logging.getLogger(__name__)
 
 
 def load_vlm(
@@ -78,6 +82,18 @@ def load_embedder(
     from pearl_agent.models.siglip import SiglipEmbedder
 
     return SiglipEmbedder(name, device)
+
+
+def load_faces(name: str | None) -> FaceReader | None:
+    """With no name, dlib's if it is installed."""
+    from pearl_agent.models import faces
+
+    if name and name.strip().lower() == "off":
+        return None
+    if not name and not faces.is_installed():
+        log.info("No face model is installed, so people are known by their overall look.")
+        return None
+    return faces.DlibFaces(name or faces.NAME)
 
 
 def _require(name: str | None) -> str:

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from pearl_agent.models.interface import FaceReader
+from pearl_agent.models.loading import load_faces
+from pearl_agent.perception.faces import face_in
 from pearl_agent.perception.features import Matrix, describe
-from pearl_agent.types import Box, Image, Subject
+from pearl_agent.types import Box, Face, Image, Subject
 
 if TYPE_CHECKING:
     from pearl_agent.models.appearance import PatchEncoder
@@ -48,9 +51,10 @@ class Perceiver:
     name = "dinov2-small+colour/1"
     """The feature space. Features made under another name cannot be compared with these."""
 
-    def __init__(self, detector: "Detector", encoder: "PatchEncoder") -> None:
-        self._detector = detector
-        self._encoder = encoder
+    def __init__(
+        self, detector: "Detector", encoder: "PatchEncoder", faces: FaceReader | None = None
+    ) -> None:
+        self._detector, self._encoder, self._faces = detector, encoder, faces
 
     def subjects(self, image: Image, kinds: Sequence[str] = ()) -> list[Subject]:
         """People, animals and characters; then things of the given kinds; then everyday things."""
@@ -78,6 +82,9 @@ class Perceiver:
         label = _NOUNS[best.argmax()] if best.max() >= _FAINT else ""
         return self._describe(image, [_Find(box, label, 1.0)])[0]
 
+    def face(self, image: Image, person: Box) -> Face | None:
+        return face_in(self._faces, image, person) if self._faces else None
+
     def _look_for(self, image: Image, kind: str, most: int) -> list[_Find]:
         boxes, scores = self._detector.detect(image, [kind])
         return _select(boxes, scores, [kind], _FAINT, most)
@@ -87,18 +94,22 @@ class Perceiver:
             return []
         crops = [find.box.crop(image) for find in finds]
         return [
-            Subject(*find, describe(patches, crop, image, is_person=find.label == PERSON))
+            Subject(
+                *find,
+                describe(patches, crop, image, is_person=find.label == PERSON),
+                self.face(image, find.box) if find.label == PERSON else None,
+            )
             for find, crop, patches in zip(finds, crops, self._encoder.encode(crops), strict=True)
         ]
 
 
-def load_perceiver(device: str) -> Perceiver:
+def load_perceiver(device: str, face_model: str | None) -> Perceiver:
     from pearl_agent.models.appearance import PatchEncoder
     from pearl_agent.models.detector import Detector
     from pearl_agent.models.device import pick_device
 
-    device = pick_device(device)
-    return Perceiver(Detector(device), PatchEncoder(device))
+    device, faces = pick_device(device), load_faces(face_model)
+    return Perceiver(Detector(device), PatchEncoder(device), faces)
 
 
 def _select(

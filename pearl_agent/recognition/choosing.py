@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from pearl_agent.models.interface import Embedder
 from pearl_agent.perception.perceiver import BEINGS, CLEAR, PERSON, SAME_BOX, Perceiver
-from pearl_agent.recognition.identity import Gallery, Look, apart_from, timeline
+from pearl_agent.perception.tracker import are_nested
+from pearl_agent.recognition.identity import Gallery, as_track, fits
 from pearl_agent.recognition.pointing import Cue, Pointer, read_pointer
 from pearl_agent.types import Box, Frame, Image, Subject
 
@@ -73,12 +74,11 @@ def choose_subject(
         scores += _CUE_WEIGHT * _fit_to_cues(pointer, [each.box for each in candidates])
         if pointer.looks not in _ANY_BEING:
             scores += _TEXT_WEIGHT * _fit_to_words(pointer.looks, image, candidates, embedder)
-        for match in timeline([Look(0, 0, candidates)], known)[0].values():
-            if match.score > 0:
-                scores[candidates.index(match.subject)] -= _NAMED_PENALTY
+        likeness = fits([*map(as_track, candidates)], [*known.values()]).score
+        scores[np.unique(likeness.argmax(axis=0)[likeness.max(axis=0) > 0])] -= _NAMED_PENALTY
     best = candidates[scores.argmax()]
     tied = [candidates[index] for index in np.flatnonzero(scores > scores.max() - _TIE)]
-    return Choice(best, apart_from(best, tied))
+    return Choice(best, [each for each in tied if not are_nested(each.box, best.box)])
 
 
 def _candidates(

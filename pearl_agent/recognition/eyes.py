@@ -12,9 +12,10 @@ from pearl_agent.memory.moment import Still
 from pearl_agent.models.change import changed_share
 from pearl_agent.perception.features import Matrix
 from pearl_agent.perception.perceiver import Perceiver
+from pearl_agent.perception.stirring import stirred
 from pearl_agent.recognition.choosing import choose_subject
 from pearl_agent.toolkit import Models
-from pearl_agent.types import Image, Subject
+from pearl_agent.types import Image, Subject, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
 _PICTURES = 128
@@ -28,7 +29,7 @@ _NEW_SCENE = 0.1
 class Eyes:
     """Shared by the turns, the observer and the stream graph, so that each reuses the others' work.
 
-    A result depends on its still and on earlier stills of the same clip alone.
+    A result depends on its still, on earlier stills of the same clip, and on the one before.
     """
 
     def __init__(self, models: Models, memory: Memory) -> None:
@@ -36,6 +37,8 @@ class Eyes:
         self._lock = threading.Lock()
         self._perceived = lru_cache(_PICTURES)(self._perceive)
         self._change = lru_cache(_PICTURES)(_change)
+        self._stirring = lru_cache(_PICTURES)(_stirring)
+        self._marked = lru_cache(_PICTURES)(_marked)
 
     @property
     def perceiver(self) -> Perceiver:
@@ -48,12 +51,15 @@ class Eyes:
     ) -> dict[float, tuple[Subject, ...]]:
         """The subjects of each still from `since` on. `stills` begin with their clip."""
         found = {}
-        for still, picture in zip(stills, self._stand_ins(stills, _NEW_SUBJECTS), strict=True):
-            if still.time >= since:
-                with self._lock:
-                    found[still.time] = self._perceived(
-                        picture, _kinds(concepts, stream, still.time)
-                    )
+        for at, picture in enumerate(self._stand_ins(stills, _NEW_SUBJECTS)):
+            time, jpeg = stills[at]
+            if time < since:
+                continue
+            with self._lock:
+                subjects = self._perceived(picture, _kinds(concepts, stream, time))
+            before = stills[at - 1].jpeg if at else subjects and self._leading_to(stream, time)
+            flags = self._stirring(subjects, before, jpeg) if before else None
+            found[time] = self._marked(subjects, flags) if flags else subjects
         return found
 
     def vectors(self, stills: Sequence[Still]) -> Matrix:
@@ -76,11 +82,35 @@ class Eyes:
         return pictures
 
     def _perceive(self, jpeg: bytes, kinds: tuple[str, ...]) -> tuple[Subject, ...]:
-        # Rounded as a memory rounds them, so that a stored clip and an open one match alike.
         return tuple(
-            replace(subject, features=subject.features.astype(np.float16).astype(np.float32))
+            replace(
+                subject,
+                features=_rounded(subject.features),
+                face=subject.face and subject.face._replace(vector=_rounded(subject.face.vector)),
+            )
             for subject in self.perceiver.subjects(decode_jpeg(jpeg), kinds)
         )
+
+    def _leading_to(self, stream: str, time: float) -> bytes | None:
+        """The last picture of the clip that ends at a time."""
+        view = self._memory.view(self._memory.stream(stream), time)
+        samples = [sample for clip in view.clips(time - 1e-3, time) for sample in view.frames(clip)]
+        return samples[-1][1] if samples else None
+
+
+def _rounded(vector: Vector) -> Vector:
+    """As a memory rounds it, so that a stored clip and an open one match alike."""
+    return vector.astype(np.float16).astype(np.float32)
+
+
+def _stirring(subjects: tuple[Subject, ...], before: bytes, now: bytes) -> tuple[bool | None, ...]:
+    if not subjects or before == now:
+        return (False,) * len(subjects)
+    return stirred([each.box for each in subjects], decode_jpeg(before), decode_jpeg(now))
+
+
+def _marked(subjects: tuple[Subject, ...], flags: tuple[bool | None, ...]) -> tuple[Subject, ...]:
+    return tuple(replace(each, stirred=flag) for each, flag in zip(subjects, flags, strict=True))
 
 
 def _change(before: bytes, after: bytes) -> float:

@@ -1,184 +1,182 @@
-"""Who is who: giving known names to the subjects of a frame, or of every frame so far."""
+"""How well a track fits a name: a vote of its views, which a good face overrules."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from pearl_agent.perception.faces import face_likeness
 from pearl_agent.perception.features import Matrix, is_grey, resemblance
-from pearl_agent.types import Subject, Vector
+from pearl_agent.perception.tracks import MOST_FACES, MOST_VIEWS, Step, Track, View
+from pearl_agent.types import Face, Subject, Vector
 
-_FAINT = -0.4
-"""A resemblance above 0 is a match. Below this it is not even worth weighing."""
-_LINK = 0.1
-"""Stricter than a match, because a wrong link passes a name on to someone else."""
-_MEMORY = 0.6
-"""How much of a tracked subject's score comes from the frames before."""
-_LOST_AFTER = 2
-"""Frames without a link, after which a track has ended."""
+FAINT = -0.4
+"""A score above 0 is a match. Below this it is not even worth weighing."""
+SAME_VIEW = 0.8
+
+_JURY = 3.0
+"""A track is judged by the views that fit best, up to this many good frames' worth."""
 _LEAD = 0.1
 """Without colours to compare, a name must fit this much better than anyone else does."""
 _DOUBT = 0.25
 """And a poor fit says only this share as much against the name, so that it is "not sure"."""
-_SAME_VIEW = 0.8
-_MOST_VIEWS = 16
+_FACE_SCALE = 4.0
+_CLOTHES = 0.3
+"""What matching clothes add to a face, so that they settle only a close call."""
+_RULES = b"1"
+"""Changed with any rule here, so that scores stored under the old ones are made again."""
+
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """Features of what a name means, and of what it is known not to mean."""
+    """What a name means, and what it is known not to mean."""
 
     views: Sequence[Vector] = ()
     negatives: Sequence[Vector] = ()
+    faces: Sequence[Face] = ()
+    other_faces: Sequence[Face] = ()
+
+    @classmethod
+    def of(cls, track: Track) -> "Gallery":
+        return cls([view.features for view in track.views], faces=track.own_faces)
 
     def plus(self, other: "Gallery") -> "Gallery":
         """With more views, which overrule any negatives that they repeat."""
-        negatives = [*_unlike(self.negatives, other.views), *other.negatives]
-        return Gallery([*self.views, *other.views], negatives)
+        return Gallery(
+            [*self.views, *other.views],
+            [*_unlike(self.negatives, other.views), *other.negatives],
+            [*self.faces, *other.faces],
+            [*_other_than(self.other_faces, other.faces), *other.other_faces],
+        )
 
     def without(self, other: "Gallery") -> "Gallery":
         """With the views of someone who turned out not to have this name."""
-        return Gallery(_unlike(self.views, other.views), [*self.negatives, *other.views])
+        return Gallery(
+            _unlike(self.views, other.views),
+            [*self.negatives, *other.views],
+            _other_than(self.faces, other.faces),
+            [*self.other_faces, *other.faces],
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        faces = ([np.append(*face) for face in each] for each in (self.faces, self.other_faces))
+        parts = (np.array(part, np.float32) for part in (self.views, self.negatives, *faces))
+        return hashlib.sha256(b"|".join([_RULES, *(p.tobytes() for p in parts)])).hexdigest()
 
 
-@dataclass(frozen=True, eq=False)
-class Look:
-    """The subjects of one frame."""
+class Fits(NamedTuple):
+    """A row for each track and a column for each gallery."""
 
-    time: float
-    clip_start: float
-    subjects: Sequence[Subject]
-
-
-@dataclass(frozen=True, eq=False)
-class Match:
-    subject: Subject
-    score: float
-    """1 for the very picture that was named, 0 at the edge of a match."""
+    score: Matrix
+    """1 for the very picture that was named, 0 at the edge of a match, and at least -1."""
+    is_blind: Flags
+    """It rests on a grey picture against one in colour."""
+    by_face: Flags
+    """The faces match, however little they count."""
 
 
-def timeline(looks: Sequence[Look], galleries: Mapping[str, Gallery]) -> list[dict[str, Match]]:
-    """Where each name is in each look of one stream, judged from that look and earlier ones.
-
-    A name that nobody resembles even faintly is left out.
-    """
-    subjects = [subject for look in looks for subject in look.subjects]
-    if not subjects or not galleries:
-        return [{} for _ in looks]
-    features = _stack(subjects)
-    likely = np.stack([_closest(features, each.views) for each in galleries.values()], axis=1)
-    ruled_out = np.stack([_closest(features, each.negatives) for each in galleries.values()], 1)
-    rows = np.cumsum([0, *(len(look.subjects) for look in looks)]).tolist()
-    lead = likely - ruled_out
-    grey = is_grey(features)
-    is_blind = np.stack([~np.isin(grey, _greyness(each)) for each in galleries.values()], axis=1)
-    names, matches = list(galleries), []
-    for index, look in enumerate(looks):
-        start, end = rows[index], rows[index + 1]
-        if index:
-            earlier = rows[index - 1]
-            for now, before in _links(look, looks[index - 1]):
-                likely[start + now] += _MEMORY * (likely[earlier + before] - likely[start + now])
-        scores = np.where(lead[start:end] < 0, -1, likely[start:end])
-        found = {}
-        # Names compete for subjects: the surest pair goes first, and neither is used again.
-        for row, column in _pair_off(scores, _FAINT):
-            score, at = float(scores[row, column]), start + row
-            if is_blind[at, column]:
-                score = _with_caution(
-                    score, [ruled_out[at, column], *np.delete(likely[at], column)]
-                )
-            found[names[column]] = Match(look.subjects[row], score)
-        matches.append(found)
-    return matches
+def fits(tracks: Sequence[Track], galleries: Sequence[Gallery], looks: Flags | bool = True) -> Fits:
+    """`looks` says for which pairs anything but the face may count."""
+    by_look, is_blind = look_fits(tracks, galleries)
+    by_look = np.where(looks, by_look, -1)
+    by_face, trust = _face_fits(tracks, galleries)
+    outranking = np.clip(_FACE_SCALE * by_face + _CLOTHES * np.maximum(by_look, 0), -1, 1)
+    blended = trust * outranking + (1 - trust) * np.maximum(by_look, FAINT)
+    score = np.where(trust > 0, blended, by_look).astype(np.float32)
+    return Fits(score, is_blind & (trust < 0.5), (trust > 0) & (by_face > 0))
 
 
-def gather_views(looks: Sequence[Look], time: float, subject: Subject) -> Gallery:
-    """The gallery that comes free with naming `subject` at `time`.
+def look_fits(tracks: Sequence[Track], galleries: Sequence[Gallery]) -> tuple[Matrix, Flags]:
+    """The scores by form and colour alone, and which of them are blind to colour."""
+    shape = len(tracks), len(galleries)
+    if not tracks or not any(len(each.views) for each in galleries):
+        return np.full(shape, -1, np.float32), np.zeros(shape, bool)
+    features = np.array([view.features for track in tracks for view in track.views], np.float32)
+    likely = _closest(features, [each.views for each in galleries])
+    against = _closest(features, [each.negatives for each in galleries])
+    grey = is_grey(features)[:, None]
+    kinds = [is_grey(np.array(g.views)) if len(g.views) else np.zeros(0, bool) for g in galleries]
+    blind = np.where(grey, [not k.any() for k in kinds], [k.all() for k in kinds])
+    likely = np.where(blind, np.minimum(likely, likely - against - _LEAD), likely)
+    likely = np.where((likely < against) & ~blind, -1, likely)
 
-    Its track through the looks before and after gives more views, and whoever is seen beside it
-    there is someone else. Pass only looks that the question may see.
-    """
-    earlier = [look for look in reversed(looks) if look.time <= time]
-    later = [look for look in looks if look.time > time]
-    track = [*_follow(subject, earlier), *_follow(subject, later)]
-    track.sort(key=lambda step: abs(step[0].time - time))
-    beside = [other for look, found in track for other in apart_from(found, look.subjects)]
-    return Gallery(_varied([subject, *(found for _, found in track)]), _varied(beside))
-
-
-def apart_from(subject: Subject, subjects: Sequence[Subject]) -> list[Subject]:
-    """Those that cannot be `subject` again, a part of it, or a group that includes it."""
-    return [
-        other
-        for other in subjects
-        if other.box.intersection(subject.box) < min(other.box.area, subject.box.area) / 2
-    ]
-
-
-def _greyness(gallery: Gallery) -> list[bool]:
-    return list(is_grey(np.array(gallery.views, np.float32))) if len(gallery.views) else []
+    counts = [len(track.views) for track in tracks]
+    weights = _by_track(np.array([[v.weight] for t in tracks for v in t.views]), counts, MOST_VIEWS)
+    sighted = _by_track(~blind, counts, MOST_VIEWS) > 0
+    is_blind = np.asarray(~sighted.any(axis=1))
+    # Whoever was followed into the dark is judged by how they looked in the light.
+    weights = np.where(sighted | is_blind[:, None], weights, 0)
+    return _vote(_by_track(likely, counts, MOST_VIEWS), weights), is_blind
 
 
-def _with_caution(score: float, rivals: Sequence[float]) -> float:
-    score = min(score, score - float(max(rivals)) - _LEAD)
+def cautiously(score: float, rival: float) -> float:
+    """A score that is blind to colour, given that of the best other name."""
+    score = min(score, score - rival - _LEAD)
     return score if score > 0 else score * _DOUBT
 
 
-def _pair_off(scores: Matrix, floor: float) -> list[tuple[int, int]]:
-    pairs: dict[int, int] = {}
-    for row, column in sorted(np.argwhere(scores > floor).tolist(), key=lambda at: -scores[*at]):
-        if row not in pairs and column not in pairs.values():
-            pairs[row] = column
-    return list(pairs.items())
+def as_track(subject: Subject) -> Track:
+    """Somebody who is seen once."""
+    step, faces = Step(0, subject.box, subject.confidence), [subject.face] if subject.face else []
+    return Track("", subject.label, [step], 0, 1, step, [View(subject.features, 1)], faces)
 
 
-def _links(look: Look, before: Look) -> list[tuple[int, int]]:
-    """Which subjects of `look` carry on from which of the look before it."""
-    if not look.subjects or not before.subjects:
-        return []
-    pairs = _pair_off(resemblance(_stack(look.subjects), _stack(before.subjects)), _LINK)
-    if look.clip_start == before.clip_start:
-        return pairs
-    # A new clip may be a cut or only a long shot split in two, in which subjects stay in place.
-    return [(a, b) for a, b in pairs if look.subjects[a].box.overlap(before.subjects[b].box) > 0.5]
+def _face_fits(tracks: Sequence[Track], galleries: Sequence[Gallery]) -> tuple[Matrix, Matrix]:
+    """How alike the faces are, and from 0 to 1 how far that can be trusted."""
+    faces = [face for track in tracks for face in track.faces]
+    alike, trust = np.zeros((2, len(faces), len(galleries)), np.float32)
+    own = np.array([face.quality for face in faces], np.float32)
+    for column, gallery in enumerate(galleries):
+        if faces and gallery.faces:
+            likeness = face_likeness(faces, gallery.faces)
+            theirs = np.array([face.quality for face in gallery.faces])[likeness.argmax(axis=1)]
+            best = likeness.max(axis=1)
+            against = face_likeness(faces, gallery.other_faces).max(axis=1, initial=-1)
+            alike[:, column] = np.minimum(best, best - np.maximum(against, 0))
+            trust[:, column] = np.minimum(own, theirs)
+    counts = [len(track.faces) for track in tracks]
+    alike, trust = _by_track(alike, counts, MOST_FACES), _by_track(trust, counts, MOST_FACES)
+    return (alike * trust).sum(axis=1) / np.maximum(trust.sum(axis=1), 1e-9), trust.max(axis=1)
 
 
-def _follow(subject: Subject, looks: Sequence[Look]) -> Iterator[tuple[Look, Subject]]:
-    """The same subject in each of `looks`, which lead away from its own frame, until it is lost."""
-    last = Look(0.0, looks[0].clip_start if looks else 0.0, [subject])
-    company: Sequence[Subject] = []
-    misses = 0
-    for look in looks:
-        # Its companions compete for links too, so the track does not jump to one when it leaves.
-        links = _links(look, Look(last.time, last.clip_start, [subject, *company]))
-        found = next((look.subjects[now] for now, before in links if before == 0), None)
-        if found is None:
-            misses += 1
-            if misses == _LOST_AFTER:
-                return
-            continue
-        subject, company, last, misses = found, apart_from(found, look.subjects), look, 0
-        yield look, found
+def _vote(scores: Matrix, weights: Matrix) -> Matrix:
+    order = np.argsort(-scores, axis=1)
+    scores, weights = (np.take_along_axis(each, order, axis=1) for each in (scores, weights))
+    seats = np.diff(np.minimum(weights.cumsum(axis=1), _JURY), axis=1, prepend=0)
+    votes = (seats * scores).sum(axis=1) / np.maximum(seats.sum(axis=1), 1e-9)
+    return np.asarray(votes, np.float32)
 
 
-def _varied(subjects: Sequence[Subject]) -> list[Vector]:
-    views: list[Vector] = []
-    for subject in subjects:
-        if len(views) < _MOST_VIEWS and _closest(_stack([subject]), views)[0] < _SAME_VIEW:
-            views.append(subject.features)
-    return views
+def _by_track(rows: NDArray[np.generic], counts: Sequence[int], most: int) -> Matrix:
+    """Tracks x `most` x columns, filled up with zeros."""
+    table = np.zeros((len(counts), most, rows.shape[1]), np.float32)
+    table[np.arange(most) < np.array(counts, int)[:, None]] = rows
+    return table
+
+
+def _closest(features: Matrix, groups: Sequence[Sequence[Vector]]) -> Matrix:
+    """For each row, its resemblance to the nearest of each group; -1 for an empty one."""
+    sizes = np.array([len(group) for group in groups])
+    closest = np.full((len(features), len(groups)), -1, np.float32)
+    if sizes.any():
+        likeness = resemblance(features, np.array([v for g in groups for v in g], np.float32))
+        starts = (sizes.cumsum() - sizes)[sizes > 0]
+        closest[:, sizes > 0] = np.maximum.reduceat(likeness, starts, axis=1)
+    return closest
 
 
 def _unlike(vectors: Sequence[Vector], others: Sequence[Vector]) -> list[Vector]:
-    return [each for each in vectors if _closest(each[None], others)[0] < _SAME_VIEW]
+    return [each for each in vectors if _closest(each[None], [others])[0, 0] < SAME_VIEW]
 
 
-def _closest(features: Matrix, views: Sequence[Vector]) -> Vector:
-    if not len(views):
-        return np.full(len(features), -1, np.float32)
-    return np.asarray(resemblance(features, np.array(views, np.float32)).max(axis=1))
-
-
-def _stack(subjects: Sequence[Subject]) -> Matrix:
-    return np.array([subject.features for subject in subjects], np.float32)
+def _other_than(faces: Sequence[Face], others: Sequence[Face]) -> list[Face]:
+    """Without those that are all but the same picture as one of `others`."""
+    likeness = face_likeness(faces, others).max(axis=1, initial=-1)
+    return [face for face, alike in zip(faces, likeness, strict=True) if alike < 0.4]

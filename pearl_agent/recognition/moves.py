@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pearl_agent.perception.motion import Motion
+from pearl_agent.perception.tracks import Span
 from pearl_agent.recognition.moves_matching import (
     FAINT_SCORE,
     MIN_SCORE,
@@ -14,7 +15,7 @@ from pearl_agent.recognition.moves_matching import (
     place_of_movement,
     recognise,
 )
-from pearl_agent.recognition.sight import Sight, Span
+from pearl_agent.recognition.sight import Sight
 from pearl_agent.result import Seen, Sighting, bounded
 from pearl_agent.types import Box
 
@@ -70,7 +71,7 @@ class Moves:
 
     def within(self, span: Span) -> list[Deed]:
         """Every complete performance, in time order."""
-        frames = list(self.sight.past(span)) or [self.sight.now]
+        frames = self.sight.past(span) or [self.sight.now]
         found = find(self.sight.looks.moment.motion(*span), self.examples)
         deeds = (self._deed(each, nearest(frames, (each.start + each.end) / 2)) for each in found)
         return [deed for deed in deeds if deed.odds > 0]

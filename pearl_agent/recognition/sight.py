@@ -1,166 +1,173 @@
 """Who is seen when, as far as can be known at one moment."""
 
-import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import Literal, NamedTuple
 
-from cachetools import LRUCache, cached
-
-from pearl_agent.memory import Clip, Concept, ConceptView
-from pearl_agent.perception.perceiver import BEINGS, CLEAR
-from pearl_agent.recognition.identity import (
-    Gallery,
-    Look,
-    Match,
-    apart_from,
-    gather_views,
-    timeline,
-)
+from pearl_agent.memory import Clip, Stream
+from pearl_agent.memory.tracks import Stay
+from pearl_agent.names import stranger_in
+from pearl_agent.perception.tracks import Span, Track, block_of, joined
+from pearl_agent.recognition.blocks import Block, Blocks, Place
+from pearl_agent.recognition.frames import outlined, sampled
+from pearl_agent.recognition.galleries import Galleries
+from pearl_agent.recognition.identity import Gallery, fits
 from pearl_agent.recognition.looks import Looks
-from pearl_agent.result import UNNAMED, Seen, Sighting, bounded
+from pearl_agent.recognition.scores import Scored, scored, table_of
+from pearl_agent.recognition.verdicts import Verdict, candidates_of, verdicts_on
+from pearl_agent.result import Seen
 from pearl_agent.types import Subject
 
-T = TypeVar("T")
-Span = tuple[float, float]
+Grain = Literal["visits", "edges", "samples"]
+"""How finely a stretch is told. With "edges", the seconds at a track's ends stand apart."""
 
-_STEADIED = 3.0
-"""Seconds before a frame that have a say in who is in it."""
-_FOLLOWED = 8.0
-"""Seconds, each way from a naming, over which the subject is followed to collect more views."""
-_ODDS_PER_SCORE = 15.0
-_BLOCK = 120.0
-"""The past is matched, and kept, in blocks of this many seconds."""
+_RECENT = 3
+"""The present depends on no more unsettled blocks than this, however many there are."""
 
 
-class Impressions:
-    """What one moment's `Sight` has worked out and a later one can use: about 12 hours' worth."""
+class Reading(NamedTuple):
+    """Some blocks of one stream, by their numbers."""
 
-    def __init__(self) -> None:
-        self._results: LRUCache[Hashable, Any] = LRUCache(512)
-        self._lock = threading.Lock()
-
-    def keep(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        return cached(self._results, lambda: key, self._lock)(work_out)()
+    stream: Stream
+    verdicts: dict[int, list[Verdict]]
+    watched: list[tuple[int, float, float]]
+    unstored: dict[int, Block]
 
 
 class Sight:
-    def __init__(self, looks: Looks, impressions: Impressions) -> None:
-        self.looks, self._keep = looks, impressions.keep
-        self._moment = looks.moment
-        self._stream = looks.moment.view.stream.name
+    def __init__(self, looks: Looks) -> None:
+        self.looks, self._view = looks, looks.moment.view
+        self._galleries = Galleries(looks)
+        self._blocks = Blocks(looks, self._galleries)
 
-    @cached_property
+    @property
     def galleries(self) -> dict[str, Gallery]:
-        return {c.name: self._gallery(c) for c in self.looks.concepts if c.kind == "entity"}
-
-    @cached_property
-    def matches(self) -> dict[str, Match]:
-        """The subject of the present frame that is most like each name."""
-        return timeline(self._latest, self.galleries)[-1]
+        return self._galleries.by_name
 
     @cached_property
     def now(self) -> Seen:
-        return _seen(self._stream, self._latest[-1], self.matches)
+        time = self.looks.moment.current[-1].time
+        return self.between(self._view.stream.name, time, time)[-1]
 
-    def past(self, span: Span | None = None) -> Iterator[Seen]:
-        """Every sampled frame in time order: of a span of this stream, or of all streams."""
-        for block in self._blocks(span):
-            yield from (s for s in self._block(*block) if not span or span[0] <= s.time <= span[1])
+    def subject_of(self, name: str) -> Subject | None:
+        """The subject of the present frame that is most like a name."""
+        now, found = self.now, self.now.found.get(name)
+        look = self.looks.between(now.stream, now.time, now.time)[-1]
+        return next((each for each in look.subjects if found and each.box == found.box), None)
 
-    def backwards(self) -> Iterator[list[Seen]]:
-        """All streams in blocks, the latest first, for those who need only the end."""
-        return (self._block(*block) for block in reversed(self._blocks(None)))
+    def past(self, span: Span) -> list[Seen]:
+        """Every sampled frame in a span of this stream, ends included."""
+        return self.between(self._view.stream.name, *span)
 
     def during(self, clip: Clip) -> list[Seen]:
-        return self._match(clip.stream, clip.start, clip.end)
+        return [s for s in self.between(clip.stream, clip.start, clip.end) if s.time < clip.end]
+
+    def between(self, stream: str, start: float, end: float) -> list[Seen]:
+        reading = self._read(self.looks.view_of(stream).stream, (start, end), None)
+        blocks = sorted({number for number, _, _ in reading.watched})
+        return [seen for number in blocks for seen in self._samples(reading, number, (start, end))]
+
+    def outline(
+        self,
+        names: Collection[str] | None = None,
+        span: Span | None = None,
+        grain: Grain = "visits",
+        cuts: Collection[float] = (),
+    ) -> list[Seen]:
+        """All that was watched, in time order. Far from any of `names`, it seems empty.
+
+        `span` and `cuts` are times of this stream, and of any other that shares its clock.
+        """
+        frames: list[Seen] = []
+        for reading in self.readings(names, span):
+            name, shift = reading.stream.name, self._view.shifts.get(reading.stream.name, math.inf)
+            verdicts = [verdict for each in reading.verdicts.values() for verdict in each]
+            times, watched = {time - shift for time in cuts}, reading.watched
+            if grain == "edges":
+                times |= {time for verdict in verdicts for time in _around_edges(verdict.stay)}
+            if grain == "samples":
+                for number in reading.verdicts:
+                    frames += self._samples(reading, number, (0, math.inf))
+                verdicts, watched = [], [row for row in watched if row[0] not in reading.verdicts]
+            frames += outlined(name, joined(row[1:] for row in watched), verdicts, times)
+        streams = {stream.name: stream for stream in (*self._view.others, self._view.stream)}
+        order = {name: self._view.order_of(stream, 0) for name, stream in streams.items()}
+        return sorted(frames, key=lambda s: (order[s.stream][0], order[s.stream][1] + s.time))
+
+    def readings(self, names: Collection[str] | None, span: Span | None) -> Iterator[Reading]:
+        beside = None if names is None else self._tracks_like(names)
+        for stream in *self._view.others, self._view.stream:
+            if not span:
+                yield self._read(stream, (0, math.inf), beside)
+            elif (shift := self._view.shifts.get(stream.name)) is not None:
+                yield self._read(stream, (span[0] - shift, span[1] - shift), beside)
+
+    def tracks_of(self, reading: Reading, stays: Sequence[Stay]) -> list[Track | None]:
+        """None for one that has been erased or pruned meanwhile."""
+        stored = self.looks.memory.tracks.read(stay.id for stay in stays if stay.id)
+        return [
+            stored.get(stay.id) if stay.id else reading.unstored[stay.block].tracks[stay.place]
+            for stay in stays
+        ]
+
+    def _samples(self, reading: Reading, number: int, span: Span) -> Iterator[Seen]:
+        stream, (start, end) = reading.stream.name, Place(reading.stream, number).span
+        verdicts = reading.verdicts.get(number, [])
+        tracks = self.tracks_of(reading, [verdict.stay for verdict in verdicts])
+        times = self.looks.times(stream, max(start, span[0]), min(end, span[1]))
+        return sampled(stream, times, [(v, t) for v, t in zip(verdicts, tracks, strict=True) if t])
+
+    def _read(self, stream: Stream, span: Span, beside: Collection[int] | None) -> Reading:
+        stored, names = self.looks.memory.tracks, [*self.galleries]
+        end = min(span[1], self.looks.view_of(stream.name).time)
+        first, last = block_of(max(0.0, span[0])), block_of(end) if end < math.inf else end
+        unsettled = self._unsettled
+        stale = {p.number for p in unsettled if p.stream == stream and first <= p.number <= last}
+        stays = [s for s in stored.stays(stream, first, last, beside) if s.block not in stale]
+        watched = [row for row in stored.watched(stream, first, last) if row[0] not in stale]
+        table = table_of(self._scores, [stay.id for stay in stays]) if stays else None
+        candidates = candidates_of(table, names) if table else []
+        is_recent = all(Place(stream, number) in unsettled[-_RECENT:] for number in stale)
+        blocks = {} if not stale else self._recent if is_recent else self._all
+        unstored = {number: blocks[Place(stream, number)] for number in sorted(stale)}
+        for number, block in unstored.items():
+            stays += [Stay.of(track, place) for place, track in enumerate(block.tracks)]
+            candidates += candidates_of(fits(block.tracks, [*self.galleries.values()]), names)
+            watched += [(number, *stretch) for stretch in block.watched]
+        verdicts, at = {}, 0
+        for number, group in groupby(stays, lambda stay: stay.block):
+            own = list(group)
+            verdicts[number] = verdicts_on(own, candidates[at : (at := at + len(own))])
+        return Reading(stream, verdicts, sorted(watched), unstored)
+
+    def _tracks_like(self, names: Collection[str]) -> list[int]:
+        numbers = [
+            number for name in names if name not in self.galleries if (number := stranger_in(name))
+        ]
+        ids = list(self.looks.memory.tracks.of_strangers(numbers))
+        for name, each in zip(self.galleries, self._scores, strict=True):
+            if name in names:
+                ids += each.rows["track"][each.rows["score"] > 0].tolist()
+        return ids
+
+    @property
+    def _scores(self) -> list[Scored]:
+        return scored(self.looks, [*self.galleries.values()])
 
     @cached_property
-    def _latest(self) -> list[Look]:
-        now = self._moment.current[-1].time
-        return self.looks.between(self._stream, now - _STEADIED, now)
-
-    def _blocks(self, span: Span | None) -> list[tuple[str, int]]:
-        memory, here = self.looks.memory, self._moment.view.stream
-        start, end = span or (0.0, self._moment.time)
-        blocks = []
-        for stream in [here] if span else [s for s in memory.streams() if s.id <= here.id]:
-            stretches = memory.covered(stream)
-            if stream.id == here.id:
-                stretches.append((self._moment.current[0].time, self._moment.time))
-                stretches = [(max(first, start), min(last, end)) for first, last in stretches]
-            numbers = {
-                number
-                for first, last in stretches
-                for number in range(int(first // _BLOCK), int(last // _BLOCK) + 1)
-            }
-            blocks += [(stream.name, number) for number in sorted(numbers)]
-        return blocks
-
-    def _block(self, stream: str, number: int) -> list[Seen]:
-        start, end = number * _BLOCK, (number + 1) * _BLOCK
-        if stream == self._stream and end > self._moment.current[0].time:
-            return self._match(stream, start, end)
-        clips = tuple(clip.id for clip in self.looks.view_of(stream).clips(start, end))
-        key = (stream, number, clips, self._namings, self.looks.missing)
-        return self._keep(key, lambda: self._match(stream, start, end))
-
-    def _match(self, stream: str, start: float, end: float) -> list[Seen]:
-        looks = self.looks.between(stream, start - _STEADIED, end)
-        matched = zip(looks, timeline(looks, self.galleries), strict=True)
-        return [_seen(stream, look, found) for look, found in matched if start <= look.time < end]
+    def _unsettled(self) -> list[Place]:
+        return self._blocks.unsettled()
 
     @cached_property
-    def _namings(self) -> Hashable:
-        return tuple(
-            (concept.name, view, self._followed_until(view))
-            for concept in self.looks.concepts
-            for view in concept.views + concept.rejected
-        )
+    def _recent(self) -> dict[Place, Block]:
+        return self._blocks.worked_out(self._unsettled[-_RECENT:])
 
-    def _gallery(self, concept: Concept) -> Gallery:
-        """Namings and corrections in the order given, so that a later one overrules an earlier."""
-        gallery = Gallery()
-        for view in sorted(concept.views + concept.rejected, key=lambda view: view.id):
-            track = self._track(view)
-            gallery = gallery.without(track) if view in concept.rejected else gallery.plus(track)
-        return gallery
-
-    def _track(self, view: ConceptView) -> Gallery:
-        until = self._followed_until(view)
-
-        def follow() -> Gallery:
-            if view.box is None or view.features is None:
-                subject = self._main_subject(view)
-            else:
-                subject = Subject(view.box, view.label, 1.0, view.features)
-            if not subject or view.photo:
-                return Gallery([subject.features] if subject else [])
-            looks = self.looks.between(view.stream, view.start - _FOLLOWED, until)
-            return gather_views(looks, view.start, subject)
-
-        return self._keep((view, until, self.looks.missing), follow)
-
-    def _main_subject(self, view: ConceptView) -> Subject | None:
-        """A name given under the paper's method has a frame, but no subject yet."""
-        if not (eyes := self.looks.eyes):
-            return None
-        return eyes.main_subject(self.looks.memory.view_frames(view)[-1].image, view.description)
-
-    def _followed_until(self, view: ConceptView) -> float:
-        end = view.start + _FOLLOWED
-        return min(end, self._moment.current[-1].time) if view.stream == self._stream else end
+    @cached_property
+    def _all(self) -> dict[Place, Block]:
+        return self._blocks.worked_out(self._unsettled)
 
 
-def _seen(stream: str, look: Look, matches: Mapping[str, Match]) -> Seen:
-    found = {
-        name: Sighting(match.subject.box, bounded(_ODDS_PER_SCORE * match.score))
-        for name, match in matches.items()
-    }
-
-    def unnamed(subject: Subject) -> float:
-        same = [name for name, m in matches.items() if not apart_from(m.subject, [subject])]
-        return min([UNNAMED, *(-found[name].odds for name in same)])
-
-    beings = [s for s in look.subjects if s.label in BEINGS and s.confidence >= CLEAR]
-    return Seen(stream, look.time, found, tuple(Sighting(s.box, unnamed(s)) for s in beings))
+def _around_edges(stay: Stay) -> tuple[float, ...]:
+    return stay.start - 1, min(stay.start + 1, stay.last), stay.last, stay.end + 1

@@ -137,8 +137,7 @@ def test_a_memory_made_by_the_paper_s_method_is_taken_over(open_assistant, stage
     )
 
 
-def test_a_long_past_is_read_in_blocks(open_assistant, monkeypatch, stage):
-    monkeypatch.setattr("pearl_agent.recognition.sight._BLOCK", 5.0)
+def test_a_visit_from_before_the_recent_past_is_looked_at(open_assistant, monkeypatch, stage):
     monkeypatch.setattr("pearl_agent.lookup.footage._RECENT", 5.0)
     assistant = open_assistant(stage, method="grounded")
     assistant.advance(9)

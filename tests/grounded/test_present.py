@@ -80,7 +80,7 @@ def test_a_capable_model_gets_references_marks_and_findings(open_assistant, fake
     assistant.ask("What is Mira wearing?")
     prompt = fake_models.vlm.prompts[-1]
     assert "Reference picture for Mira" in prompt
-    assert "Mira and someone I don't know are here" in prompt
+    assert "Mira and someone I don't know (Stranger 2) are here" in prompt
 
 
 def test_a_box_points_at_the_one_asked_about(named):

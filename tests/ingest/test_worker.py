@@ -17,7 +17,7 @@ class Shelf:
         self.stored, self.done, self.tries = [], [], 0
         self.error, self.free = None, threading.Event()
         self.free.set()
-        self.worker = Worker(self.index, self.backlog)
+        self.worker = Worker(self.index, self.backlog, lambda: False)
 
     def add(self, count=1, wait=False):
         for _ in range(count):

@@ -3,10 +3,14 @@
 import numpy as np
 
 from pearl_agent.memory import Exchange
+from pearl_agent.perception.features import describe
+from pearl_agent.recognition.impressions import Impressions
+from pearl_agent.recognition.upkeep import Upkeep
 from pearl_agent.types import Box, Subject
 from pearl_agent.video.pictures import encode_jpeg
 
 SIZE = 48
+ROOM = np.full((8, 8, 3), (150, 120, 90), np.uint8)
 BOX = Box(0.25, 0.125, 0.5, 0.75)
 
 
@@ -19,13 +23,18 @@ def jpeg(seed):
     return encode_jpeg(np.random.default_rng(int(seed)).integers(0, 256, (18, 32, 3), np.uint8))
 
 
-def subject(seed):
-    return Subject(BOX, "person", 0.75, vector(seed))
+def features(form):
+    """Of someone with this form, or that of this seed. A cosine of 0.78 is barely a match."""
+    form = form if np.ndim(form) else vector(form)
+    return describe(np.tile(form, (2, 2, 1)), ROOM, ROOM, is_person=True)
 
 
-def by_cosine(first, second):
-    """The resemblance of these features: a cosine of 0.75 is barely a match."""
-    return (first @ second.T - 0.75) / 0.25
+def subject(form, box=BOX, **more):
+    return Subject(box, "person", 0.75, features(form), **more)
+
+
+def forget(memory, name):
+    return Upkeep(memory, Impressions()).forget(name)
 
 
 def open_stream(memory, name="a.mp4", epoch=None):
@@ -48,7 +57,7 @@ def define(memory, stream, time, name, kind="entity", seed=1000, **details):
         "frames": [(time, jpeg(seed))],
         "vector": vector(seed + 1),
         "box": BOX,
-        "features": vector(seed),
+        "features": features(seed),
     }
     memory.define(stream, time, name, kind, **given | details)
 

@@ -67,7 +67,7 @@ def test_a_still_camera_is_stored_once(memory, stream):
     assert all(look.subjects is looks[0].subjects for look in looks)
     (seen,) = looks[0].subjects
     assert (seen.box, seen.label, seen.confidence) == (BOX, "person", 0.75)
-    np.testing.assert_allclose(seen.features, vector(1), atol=1e-3)
+    np.testing.assert_allclose(seen.features, subject(1).features, atol=1e-3)
 
 
 def test_pending_lists_unfinished_clips_newest_first(memory, stream):

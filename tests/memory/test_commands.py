@@ -47,7 +47,7 @@ def test_listing_works_beside_a_writer(pearl, folder):
         add_clip(memory, memory.stream(), 6.5, 8, indexed=False)
         info = pearl("info", "--json")
         assert (info["format"], info["embedder"], info["clips"], info["pending"]) == (
-            1,
+            2,
             "first",
             3,
             1,

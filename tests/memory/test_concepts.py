@@ -4,7 +4,7 @@ import pytest
 from pearl_agent.errors import InputError
 from pearl_agent.names import MAX_NAME
 from pearl_agent.video.pictures import decode_jpeg
-from tests.memory.building import BOX, define, jpeg, names, vector
+from tests.memory.building import BOX, define, features, jpeg, names, vector
 
 
 def test_a_definition_comes_back_whole(memory, stream):
@@ -17,7 +17,7 @@ def test_a_definition_comes_back_whole(memory, stream):
     assert (view.stream, view.start, view.time, view.box) == ("a.mp4", 2, 4, BOX)
     assert (view.sentence, view.motion, view.photo) == ("This is Windmill.", b"round", False)
     assert view.label == "dog"
-    np.testing.assert_array_equal(view.features, vector(1000))
+    np.testing.assert_array_equal(view.features, features(1000))
     assert [frame.time for frame in memory.view_frames(view)] == [2, 3]
     np.testing.assert_array_equal(memory.view_frames(view)[1].image, decode_jpeg(jpeg(3)))
 

@@ -14,7 +14,6 @@ from pearl_agent.memory import Memory, chroma
 from tests.memory.building import (
     add_clip,
     all_bytes,
-    by_cosine,
     define,
     exchange,
     jpeg,
@@ -47,7 +46,7 @@ def write_until_killed(folder, acknowledge, erase):
                 if erase:
                     define(memory, stream, start, "Secret", seed=10**6)
                     memory.record(exchange(stream, start, "Where is Secret?"))
-                    memory.forget("Secret", by_cosine)
+                    memory.forget("Secret")
 
 
 def wait_for_a_flush(folder):

@@ -7,14 +7,15 @@ from pearl_agent.errors import InputError
 from pearl_agent.memory import Memory, erasing
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
-from pearl_agent.types import Subject
+from pearl_agent.types import Box, Subject
 from tests.memory.building import (
     BOX,
     add_clip,
     all_bytes,
-    by_cosine,
     define,
     exchange,
+    features,
+    forget,
     jpeg,
     names,
     open_stream,
@@ -25,19 +26,20 @@ from tests.memory.building import (
 )
 
 MIRA, TOM = 1000, 2000
+ASIDE = Box(0.625, 0.125, 0.875, 0.75)
 
 
 def half(seed):
-    return vector(seed).astype("<f2").tobytes()
+    return features(seed)[:48].astype("<f2").tobytes()
 
 
 def test_a_forgotten_concept_is_in_no_file(memory, stream):
     clip = add_clip(memory, stream, 0, 2)
-    memory.add_looks(clip, {0: [subject(MIRA), subject(TOM)], 1: [subject(MIRA)]})
+    memory.add_looks(clip, {0: [subject(MIRA), subject(TOM, ASIDE)], 1: [subject(MIRA)]})
     define(memory, stream, 1, "Mirabel", seed=MIRA, description="freckled", motion=b"her gait")
     define(memory, stream, 1, "Tom", seed=TOM, sentence="This is MIRABEL's brother Tom.")
     define(memory, stream, 1, "Cup", seed=3000, description="a cup that Mirabel holds")
-    memory.reject(stream, 1, "Tom", frames=[(1, jpeg(MIRA))], box=BOX, features=vector(MIRA))
+    memory.reject(stream, 1, "Tom", frames=[(1, jpeg(MIRA))], box=BOX, features=features(MIRA))
     memory.rename(stream, 2, "Mirabel", "Quenby")
     for number in range(150):  # Enough to make SQLite move rows between pages.
         memory.record(
@@ -47,12 +49,12 @@ def test_a_forgotten_concept_is_in_no_file(memory, stream):
     memory.record(exchange(stream, 3, "And her hat?", "Vermilion.", ("Quenby",)))
     wait_for_index(memory)
     words = [b"mirabel", b"quenby", b"freckled", b"her gait", b"vermilion"]
-    data = [vector(MIRA).tobytes(), half(MIRA), jpeg(MIRA)[-200:-100]]
+    data = [features(MIRA)[:48].tobytes(), half(MIRA), jpeg(MIRA)[-200:-100]]
     data += [row[0] for row in memory._catalogue.rows("SELECT vector FROM events WHERE id = 1")]
     assert all(trace.lower() in all_bytes(memory.path).lower() for trace in words + data)
 
     with Memory(memory.path, write=False) as reader:
-        forgotten = memory.forget("QUENBY", by_cosine)
+        forgotten = forget(memory, "QUENBY")
         wait_for_index(memory)
         left = all_bytes(memory.path).lower()
         assert names(reader) == ["Tom", "Cup"]
@@ -85,7 +87,7 @@ def test_mentions_are_whole_words_in_any_script(memory, stream, name, mention, o
     define(memory, stream, 1, "Bystander", seed=TOM, sentence=mention)
     memory.record(exchange(stream, 2, mention))
     memory.record(exchange(stream, 2, other))
-    memory.forget(name, by_cosine)
+    forget(memory, name)
     assert [turn.input for turn in memory.conversation()] == [other]
     assert "[…]" in memory.concepts()[0].views[0].sentence
 
@@ -95,49 +97,42 @@ def test_a_former_name_finds_its_concept_unless_another_has_taken_it(memory, str
         define(memory, stream, 1, old)
         memory.rename(stream, 2, old, new)
     define(memory, stream, 3, "Cy", seed=TOM)
-    assert memory.forget("Ann", by_cosine).name == "Bea"
-    assert memory.forget("Dee", by_cosine).name == "Dee"
+    assert forget(memory, "Ann").name == "Bea"
+    assert forget(memory, "Dee").name == "Dee"
     assert [concept.views[0].sentence for concept in memory.concepts()] == ["This is Cy."]
     with pytest.raises(InputError, match="Known names: 'Cy'"):
-        memory.forget("Ann", by_cosine)
+        forget(memory, "Ann")
 
 
 def test_namesakes_are_kept_and_reported(memory):
     stream = open_stream(memory, "mira-birthday.mp4")
     define(memory, stream, 1, "Mira")
     define(memory, stream, 1, "Mira's cup", seed=TOM)
-    assert memory.forget("Mira", by_cosine).namesakes == ("Mira's cup", "mira-birthday.mp4")
+    assert forget(memory, "Mira").namesakes == ("Mira's cup", "mira-birthday.mp4")
     assert names(memory) == ["Mira's cup"]
 
 
 def test_the_sightings_of_a_look_alike_are_kept(memory, stream):
     twin = (vector(MIRA) + vector(TOM) / 2) / np.linalg.norm(vector(MIRA) + vector(TOM) / 2)
     define(memory, stream, 0, "Mira", seed=MIRA)
-    define(memory, stream, 0, "Twin", features=twin)
-    seen = [subject(MIRA), Subject(BOX, "twin", 1.0, twin)]
+    define(memory, stream, 0, "Twin", features=features(twin), box=ASIDE)
+    seen = [subject(MIRA), Subject(ASIDE, "twin", 1.0, features(twin))]
     memory.add_looks(add_clip(memory, stream, 0, 1), {0: seen})
-    memory.forget("Mira", by_cosine)
+    forget(memory, "Mira")
     assert [each.label for each in memory.view(stream, 1).looks()[0].subjects] == ["twin"]
 
 
 def test_a_subject_is_forgotten_from_the_sides_that_it_turned_while_named(memory, stream):
     def turned(degrees):
         angle = np.radians(degrees)
-        features = np.cos(angle) * vector(MIRA) + np.sin(angle) * vector(MIRA + 5)
-        return Subject(BOX, "person", 1.0, features / np.linalg.norm(features))
+        return subject(np.cos(angle) * vector(MIRA) + np.sin(angle) * vector(MIRA + 5))
 
     define(memory, stream, 1, "Mira", seed=MIRA)
-    turning = {1 + step: [turned(30 * step), subject(TOM)] for step in range(4)}
+    turning = {1 + step: [turned(30 * step), subject(TOM, ASIDE)] for step in range(4)}
     memory.add_looks(add_clip(memory, stream, 0, 5), turning)
     memory.add_looks(add_clip(memory, stream, 60, 61), {60: [turned(95)]})
-    assert memory.forget("Mira", by_cosine).sightings == 5
+    assert forget(memory, "Mira").sightings == 5
     assert [len(look.subjects) for look in memory.view(stream, 61).looks()] == [1, 1, 1, 1, 0]
-
-
-def test_the_caller_says_what_resembles_what(memory, stream):
-    define(memory, stream, 0, "Mira", seed=MIRA)
-    memory.add_looks(add_clip(memory, stream, 0, 2), {0: [subject(TOM)], 1: []})
-    assert memory.forget("Mira", lambda seen, views: np.zeros((1, 1))).sightings == 1
 
 
 def test_an_interrupted_erasure_is_finished_by_the_next_writer(memory, stream, monkeypatch):
@@ -147,7 +142,7 @@ def test_an_interrupted_erasure_is_finished_by_the_next_writer(memory, stream, m
     with Memory(memory.path, write=False):
         with monkeypatch.context() as patch:
             patch.setattr(erasing, "_finish", lambda *_: None)
-            memory.forget("Mirabel", by_cosine)
+            forget(memory, "Mirabel")
             memory.prune(older_than=0)
             memory.close()
         assert b"Mirabel" in all_bytes(memory.path)

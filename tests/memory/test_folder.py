@@ -15,7 +15,6 @@ from pearl_agent.memory import Memory, MemoryBusy
 from tests.memory.building import (
     add_clip,
     all_bytes,
-    by_cosine,
     define,
     names,
     open_stream,
@@ -64,7 +63,7 @@ def test_a_reader_changes_nothing(memory, stream):
         reader.bind("perceiver", "any")
         for change in (
             lambda: define(reader, stream, 0, "Tom"),
-            lambda: reader.forget("Mira", by_cosine),
+            lambda: reader.forget("Mira"),
             lambda: reader.prune(older_than=0),
         ):
             with pytest.raises(InputError, match="reading only"):

@@ -1,7 +1,12 @@
 """A memory stored in each format, which every later version must open. `sample.py` makes them."""
 
+import itertools
 import json
+import multiprocessing
+import os
 import shutil
+import signal
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -9,9 +14,12 @@ import pytest
 from pearl_agent.cli import main
 from pearl_agent.memory import Memory
 from pearl_agent.memory.catalogue import FORMAT
+from pearl_agent.memory.folder import CATALOGUE
 from pearl_agent.perception.motion import Motion
+from pearl_agent.recognition.impressions import Impressions
+from pearl_agent.recognition.upkeep import Upkeep
 from tests.fakes import colour_of
-from tests.memory.building import names
+from tests.memory.building import all_bytes, forget, names
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -56,3 +64,61 @@ def test_it_answers_once_converted_to_todays_models(folder, fake_models, no_inde
     capsys.readouterr()
     assert main(["ask", "Who is here?", "--at", "5", "--json", "--memory", str(folder)]) == 0
     assert json.loads(capsys.readouterr().out)["visible"] == ["Zoë"]
+
+
+def visits_of_mira(folder, capsys):
+    assert main(["ask", "When was Mira here?", "--json", "--memory", str(folder)]) == 0
+    return [
+        (each["start"], round(each["end"]))
+        for each in json.loads(capsys.readouterr().out)["evidence"]
+    ]
+
+
+def test_a_reader_answers_from_it_and_leaves_it_as_it_is(folder, fake_models, capsys):
+    before = (folder / CATALOGUE).read_bytes()
+    assert visits_of_mira(folder, capsys) == [(6, 9), (0, 3)]
+    assert (folder / CATALOGUE).read_bytes() == before
+
+
+def test_features_that_it_stored_can_be_forgotten(folder, no_index):
+    with Memory(folder) as memory:
+        seen = memory.everything().looks(4, 4)[0].subjects[0].features.astype("<f2").tobytes()
+        assert seen[:300] in all_bytes(folder)
+        assert forget(memory, "Zoë").sightings
+        assert seen[:300] not in all_bytes(folder)
+
+
+def migrate_until_killed(folder, statements):
+    connect, count = sqlite3.connect, itertools.count(1)
+
+    def doomed(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(
+            lambda _: next(count) == statements and os.kill(os.getpid(), signal.SIGKILL)
+        )
+        return connection
+
+    sqlite3.connect = doomed
+    with Memory(folder) as memory:
+        Upkeep(memory, Impressions()).finish()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs fork and SIGKILL")
+def test_a_kill_during_the_migration_loses_nothing(tmp_path, fake_models, no_index, capsys):
+    processes, formats = multiprocessing.get_context("forkserver"), []
+    processes.set_forkserver_preload(["chromadb", "pearl_agent.memory", "pytest"])
+    for statements in (8, 14, 22, 25, 30, 55, 65):
+        folder = tmp_path / str(statements)
+        shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), folder)
+        writer = processes.Process(target=migrate_until_killed, args=(folder, statements))
+        writer.start()
+        writer.join()
+        assert writer.exitcode == -signal.SIGKILL
+        with Memory(folder, write=False) as reader:
+            formats.append(reader.info().format)
+        assert visits_of_mira(folder, capsys) == [(6, 9), (0, 3)]
+        with Memory(folder) as memory:
+            Upkeep(memory, Impressions()).finish()
+            assert (memory.info().format, memory.verify().problems) == (FORMAT, ())
+        assert visits_of_mira(folder, capsys) == [(6, 9), (0, 3)]
+    assert set(formats) == {1, 2}

@@ -1,82 +1,95 @@
-"""Giving names to subjects, and reading the words that point at one."""
+"""Giving names to tracks: by look, by face, and in the dark."""
 
-import numpy as np
 import pytest
 
-from pearl_agent.perception.features import describe
-from pearl_agent.recognition.identity import Gallery, Look, gather_views, timeline
-from pearl_agent.recognition.pointing import read_pointer
-from pearl_agent.types import Box, Subject
+from pearl_agent.types import Box
+from tests.recognition.household import DRAB, GREY, person
 
-GREY = np.full((32, 32, 3), 128, np.uint8)
-RED, DRAB = (np.full_like(GREY, colour) for colour in ((200, 40, 40), (134, 128, 122)))
+HOUR = 3600
 
 
-def subject(degrees, left=0.1, picture=GREY):
-    """Subjects look the more alike, the nearer their angles are."""
-    form = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], np.float32)
-    features = describe(np.tile(form, (4, 4, 1)), picture, picture, is_person=True)
-    return Subject(Box(left, 0.1, left + 0.2, 0.9), "person", 0.5, features)
+def test_names_compete_for_a_subject(door):
+    door.names("Mira", person(1)).sees(3, person(1, turned=20))
+    assert [*door.sight().now.visible] == ["Mira"]
+    door.names("Tom", person(1, turned=30))
+    assert [*door.sight().now.visible] == ["Tom"]
 
 
-def looks(*frames):
-    return [Look(float(time), 0.0, subjects) for time, subjects in enumerate(frames)]
+def test_nobody_is_in_two_places(door):
+    mira, twin = person(1), person(1, turned=25, left=0.6)
+    now = door.names("Mira", mira).sees(3, twin, mira).sight().now
+    assert (now.visible["Mira"].left, len(now.strangers)) == (pytest.approx(0.1), 1)
 
 
-def here(found):
-    return {name: match.subject for name, match in found.items() if match.score > 0}
+def test_a_track_keeps_its_name_while_turning_away_but_learns_none_from_the_future(door):
+    door.names("Mira", person(1))
+    turning = [[person(1, turned=angle)] for angle in (0, 0, 0, 25, 50, 75)]
+    door.records(turning).sees(10).records(turning[::-1])
+    assert door.visits("Mira") == [(0, 6), (16, 22)]
+    assert door.tidied().visits("Mira", at=17.5) == [(0, 6)]
 
 
-MIRA, TOM = Gallery([subject(0).features]), Gallery([subject(30).features])
+def test_following_a_subject_gives_views_and_rules_out_its_company(door):
+    company = person(1, turned=-30, left=0.6)
+    door.records([person(1, turned=angle), company] for angle in (0, 25, 50)).cut()
+    door.names("Mira", person(1), at=0)
+    door.sees(20).sees(2, person(1, turned=75)).sees(20).sees(2, person(1, turned=-30))
+    assert door.visits("Mira") == [(0, 3), (23, 25)]
 
 
-def test_names_compete_for_a_subject():
-    only = subject(20)
-    assert here(timeline(looks([only]), {"Mira": MIRA})[0]) == {"Mira": only}
-    assert here(timeline(looks([only]), {"Mira": MIRA, "Tom": TOM})[0]) == {"Tom": only}
+def test_a_face_outranks_clothes(door):
+    door.names("Mira", person(1, face=1))
+    door.sees(3, person(2, face=1)).sees(10).sees(3, person(1, face=2))
+    assert door.visits("Mira") == [(0, 3)]
 
 
-def test_colour_counts_for_nothing_in_a_grey_picture():
+def test_a_face_teaches_the_outfit_for_a_day(door):
+    door.names("Mira", person(1, face=1)).sees(3, person(2, face=1))
+    door.is_off(HOUR - 3).sees(3, person(2)).tidied()
+    door.is_off(13 * HOUR).sees(3, person(2))
+    assert door.visits("Mira") == [(0, 3), (HOUR, HOUR + 3)]
+
+
+def test_a_learned_look_teaches_no_further_one(door):
+    door.names("Mira", person(1, face=1)).sees(3, person(2, face=1))
+    door.sees(10).sees(3, person(2, turned=25)).sees(10).sees(3, person(2, turned=50))
+    assert door.visits("Mira") == [(0, 3), (13, 16)]
+
+
+def test_colour_counts_for_nothing_in_a_grey_picture(door):
     """Tom's clothes are nearly grey by day, which must not make everyone Tom by night."""
-    by_day = {
-        "Mira": Gallery([subject(0, picture=RED).features]),
-        "Tom": Gallery([subject(30, picture=DRAB).features]),
-    }
-    mira = subject(5)
-    assert here(timeline(looks([mira]), by_day)[0]) == {"Mira": mira}
+    door.names("Mira", person(1)).names("Tom", person(1, turned=30, picture=DRAB))
+    assert [*door.sees(3, person(1, turned=5, picture=GREY)).sight().now.visible] == ["Mira"]
 
 
-def test_in_a_grey_picture_someone_like_two_names_gets_neither():
-    by_day = {
-        "Mira": Gallery([subject(0, picture=RED).features]),
-        "Tom": Gallery([subject(30, picture=DRAB).features]),
-    }
-    (match,) = timeline(looks([subject(14.5)]), by_day)[0].values()
-    assert -0.1 < match.score <= 0
+def test_in_a_grey_picture_someone_like_two_names_gets_neither_unless_followed_into_it(door):
+    door.names("Mira", person(1)).names("Tom", person(1, turned=30, picture=DRAB))
+    unclear = person(1, turned=14.5, picture=GREY)
+    now = door.sees(3, unclear).sight().now
+    assert (now.visible, len(now.unsure)) == ({}, 1)
+    assert [*door.sees(10).sees(3, person(1)).sees(300, unclear).sight().now.visible] == ["Mira"]
 
 
-def test_a_poor_frame_is_steadied_by_those_before_and_never_by_those_after():
-    good, poor = subject(10), subject(43)
-    assert here(timeline(looks([good], [poor]), {"Mira": MIRA})[1]) == {"Mira": poor}
-    assert here(timeline(looks([poor], [good]), {"Mira": MIRA})[0]) == {}
+def test_a_short_occlusion_is_no_new_visit(door):
+    door.names("Mira", mira := person(1)).sees(3, mira).sees(2).sees(3, mira).sees(5).sees(2, mira)
+    assert door.visits("Mira") == [(0, 8), (13, 15)]
 
 
-def test_following_a_subject_gives_views_and_rules_out_its_company():
-    frames = looks(*([subject(turned), subject(-30, 0.6)] for turned in (0, 25, 50)))
-    gallery = gather_views(frames, 0.0, frames[0].subjects[0])
-    assert here(timeline(looks([subject(75)]), {"Mira": gallery})[0])
-    assert not here(timeline(looks([subject(-30)]), {"Mira": gallery})[0])
+def test_a_cut_ends_a_track(door):
+    door.names("Mira", person(1)).sees(3, person(1, turned=25)).cut()
+    assert door.sees(3, person(1, turned=50, left=0.6)).visits("Mira") == [(0, 3)]
 
 
-@pytest.mark.parametrize(
-    ("phrase", "noun", "cues", "skip"),
-    [
-        ("the tall woman with short hair", "woman", ("tall",), 0),
-        ("the second dog from the left", "dog", ("left",), 1),
-        ("the one with a cup in her left hand", "", (), 0),
-        ("the red mug at the back", "red mug", ("back",), 0),
-    ],
-)
-def test_pointing_words(phrase, noun, cues, skip):
-    pointer = read_pointer(phrase)
-    assert (pointer.noun, pointer.cues, pointer.skip) == (noun, cues, skip)
+def test_a_photo_on_the_wall_is_no_visitor_unless_it_is_named_there(door):
+    framed = person(1, face=1, box=Box(0.1, 0.1, 0.2, 0.3), stirred=False)
+    door.names("Mira", person(1, face=1)).sees(200, framed)
+    assert (door.visits("Mira"), door.strangers()) == ([], {})
+    assert door.names("Mira", framed, at=1).visits("Mira") == [(0, 200)]
+
+
+def test_someone_who_came_in_and_sits_still_stays(door):
+    def at(left, stirred):
+        return person(1, box=Box(left, 0.1, left + 0.1, 0.4), stirred=stirred)
+
+    door.names("Mira", person(1)).records([at(left, True)] for left in (0.1, 0.3, 0.5))
+    assert door.sees(300, at(0.5, False)).tidied().visits("Mira") == [(0, 303)]

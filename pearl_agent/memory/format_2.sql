@@ -1,0 +1,59 @@
+-- Format 2, made from format 1. Never edit a released format. docs/memory.md describes the tables.
+
+ALTER TABLE events ADD COLUMN face BLOB;
+
+CREATE INDEX clips_by_age ON clips (recorded);
+CREATE INDEX clips_by_length ON clips (end - start);
+
+CREATE TABLE untracked (
+    stream INTEGER NOT NULL REFERENCES streams,
+    block INTEGER NOT NULL,
+    PRIMARY KEY (stream, block)
+) WITHOUT ROWID;
+
+CREATE TABLE watched (
+    stream INTEGER NOT NULL REFERENCES streams,
+    block INTEGER NOT NULL,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    PRIMARY KEY (stream, block, start)
+) WITHOUT ROWID;
+
+CREATE TABLE tracks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    stream INTEGER NOT NULL REFERENCES streams,
+    block INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    last REAL NOT NULL,
+    frames INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('being', 'glimpse', 'thing', 'picture')),
+    part_of INTEGER,
+    stranger INTEGER,
+    box BLOB NOT NULL,
+    recorded REAL NOT NULL,
+    faced INTEGER NOT NULL,
+    vetted INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX tracks_by_block ON tracks (stream, block, place);
+CREATE INDEX tracks_by_stranger ON tracks (stranger) WHERE stranger NOTNULL;
+CREATE INDEX tracks_with_faces ON tracks (id) WHERE faced;
+CREATE INDEX tracks_to_vet ON tracks (recorded) WHERE NOT vetted;
+
+CREATE TABLE track_details (
+    track INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE,
+    facts TEXT NOT NULL,
+    numbers BLOB NOT NULL
+);
+
+CREATE TABLE matches (
+    gallery TEXT PRIMARY KEY,
+    through INTEGER NOT NULL,
+    scores BLOB NOT NULL
+);
+
+INSERT INTO untracked
+SELECT DISTINCT stream, CAST(time / 120 AS INTEGER) FROM looks JOIN clips ON id = clip;
+
+INSERT INTO settings SELECT 'unpadded', 'yes' FROM detections LIMIT 1

@@ -1,0 +1,48 @@
+"""The face of a person who has been found, and how alike two faces are."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from pearl_agent.models.interface import FaceReader
+from pearl_agent.perception.features import Matrix
+from pearl_agent.types import Box, Face, Image
+
+_USELESS, _SMALLEST, _AMPLE = 20, 28, 48
+"""Widths of a face in pixels. Below `_AMPLE` it says less and less about whose it is."""
+_WIDEST = 400
+"""The width at which a crop is searched, at most. A whole figure's face is a fifth as wide."""
+_MARGIN = 0.1
+_TALLEST = 1.5
+"""Only the top of a tall box is searched: this many widths of it."""
+_HEAD = 0.65
+"""Nobody's own face lies further down their box than this."""
+
+
+def face_in(reader: FaceReader, image: Image, person: Box) -> Face | None:
+    """None also if there are two, since it could be either."""
+    whole = person.grown(_MARGIN).crop(image)
+    crop = whole[: round(_TALLEST * whole.shape[1])]
+    height, width = crop.shape[:2]
+    if min(height, width) < _SMALLEST:
+        return None
+    scale = min(reader.smallest / _SMALLEST, _WIDEST / width)
+    size = round(width * scale), round(height * scale)
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    found = reader.find(np.asarray(cv2.resize(crop, size, interpolation=method), np.uint8))
+    heads = [each for each in found if each.box.centre[1] * height < _HEAD * len(whole)]
+    if len(heads) != 1:
+        return None
+    box, confidence, vector = heads[0]
+    size_share = np.interp((box.right - box.left) * width, (_USELESS, _AMPLE), (0, 1))
+    return Face(vector, float(confidence * size_share))
+
+
+def face_likeness(first: Sequence[Face], second: Sequence[Face]) -> Matrix:
+    """For each pair: 1 if identical, above 0 if they seem to be one person's."""
+    if not first or not second:
+        return np.zeros((len(first), len(second)), np.float32)
+    vectors = (np.array([face.vector for face in faces]) for faces in (first, second))
+    return np.asarray(1 - cdist(*vectors), np.float32)

@@ -1,0 +1,112 @@
+"""What each name means: the subjects that it was given to, followed for a few seconds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pearl_agent.memory import Concept, ConceptView
+from pearl_agent.perception.faces import face_likeness
+from pearl_agent.perception.perceiver import SAME_BOX
+from pearl_agent.perception.tracker import Tracker, are_nested
+from pearl_agent.perception.tracks import best_faces
+from pearl_agent.recognition.identity import SAME_VIEW, Gallery
+from pearl_agent.recognition.looks import Looks
+from pearl_agent.types import Look, Subject
+
+_FOLLOWED = 8.0
+"""Seconds, each way from a naming, over which the subject is followed to collect more views."""
+_MOST_VIEWS = 16
+
+
+@dataclass(frozen=True)
+class Galleries:
+    looks: Looks
+
+    @cached_property
+    def by_name(self) -> dict[str, Gallery]:
+        return {c.name: self._gallery(c) for c in self.looks.concepts if c.kind == "entity"}
+
+    def before(self, stream: str, time: float) -> list[Gallery]:
+        """Without what was said in a stream from a time on."""
+        entities = (concept for concept in self.looks.concepts if concept.kind == "entity")
+        return [self._gallery(concept, stream, time) for concept in entities]
+
+    def _gallery(self, concept: Concept, stream: str = "", time: float = math.inf) -> Gallery:
+        """Namings and corrections in the order given, so that a later one overrules an earlier."""
+        said = [v for v in concept.views + concept.rejected if v.stream != stream or v.time < time]
+        parts = tuple(
+            (self._shown[view], view in concept.rejected) for view in sorted(said, key=_order)
+        )
+
+        def add_up() -> Gallery:
+            gallery = Gallery()
+            for part, is_rejected in parts:
+                gallery = gallery.without(part) if is_rejected else gallery.plus(part)
+            return gallery
+
+        return self.looks.impressions.galleries.keep(parts, add_up)
+
+    @cached_property
+    def _shown(self) -> dict[ConceptView, Gallery]:
+        entities = (concept for concept in self.looks.concepts if concept.kind == "entity")
+        return {view: self._followed(view) for c in entities for view in c.views + c.rejected}
+
+    def _followed(self, view: ConceptView) -> Gallery:
+        span = view.stream, view.start - _FOLLOWED, view.start + _FOLLOWED
+
+        def follow() -> Gallery:
+            if not (subject := view.subject or self._main_subject(view)):
+                return Gallery()
+            return gathered([] if view.photo else self.looks.between(*span), view.start, subject)
+
+        key = view, not self.looks.eyes, view.photo or self.looks.key(*span)
+        return self.looks.impressions.galleries.keep(key, follow)
+
+    def _main_subject(self, view: ConceptView) -> Subject | None:
+        """A name given under the paper's method has a frame, but no subject yet."""
+        if not (eyes := self.looks.eyes):
+            return None
+        return eyes.main_subject(self.looks.memory.view_frames(view)[-1].image, view.description)
+
+
+def gathered(looks: Sequence[Look], time: float, subject: Subject) -> Gallery:
+    """The gallery that comes free with naming `subject` at `time`.
+
+    Its trail through the looks before and after gives more views, and whoever is seen beside it
+    there is someone else. Pass only looks that the question may see.
+    """
+    looks = _with_naming(looks, time, subject)
+    tracker, frames = Tracker(looks), {look.time: look.subjects for look in looks}
+    trail = next(t for t in tracker.trails if any(s.subject is subject for s in t.sightings))
+    sightings = sorted(trail.sightings, key=lambda each: abs(each.time - time))
+    own = list(dict.fromkeys(each.subject for each in sightings))
+    beside = [
+        other
+        for when, found in sightings
+        for other in frames[when]
+        if not are_nested(other.box, found.box)
+    ]
+    faces = best_faces([each.face for each in own if each.face])
+    others = best_faces([each.face for each in dict.fromkeys(beside) if each.face])
+    # To a model of human faces, all drawn ones look alike.
+    if (face_likeness(faces, others) > 0).any():
+        faces = others = []
+    views, negatives = (
+        [view.features for view in tracker.views(each, SAME_VIEW)[:_MOST_VIEWS]]
+        for each in (own, beside)
+    )
+    return Gallery(views, negatives, faces, others)
+
+
+def _with_naming(looks: Sequence[Look], time: float, subject: Subject) -> list[Look]:
+    """With a look for the very frame that was named, which is seldom one of the samples."""
+    earlier = [look for look in looks if look.time <= time]
+    last = earlier[-1] if earlier else Look("", time, time, ())
+    company = [each for each in last.subjects if each.box.overlap(subject.box) <= SAME_BOX]
+    named = replace(last, time=time, subjects=(subject, *company * (last.time == time)))
+    return [*(look for look in earlier if look.time < time), named, *looks[len(earlier) :]]
+
+
+def _order(view: ConceptView) -> int:
+    return view.id
