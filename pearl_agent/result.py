@@ -33,6 +33,7 @@ class Sighting(NamedTuple):
     """Log odds that this is the one named."""
     stranger: int | None = None
     """The number that they go by if they have no name."""
+    has_face: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Seen:
     def with_labels(self, numbers: Collection[int]) -> "Seen":
         """With these strangers among the names, as "Stranger 3"."""
         found, beings = dict(self.found), list(self.beings)
-        for at, (box, odds, number) in enumerate(beings):
+        for at, (box, odds, number, _) in enumerate(beings):
             if number and number in numbers and odds >= UNSURE:
                 found[stranger_called(number)] = Sighting(box, odds)
                 beings[at] = Sighting(box, -odds, number)
@@ -118,7 +119,9 @@ class Result:
     measures: Mapping[str | None, float] = field(default_factory=dict)
     """For a rank, everyone's figure, from the top down."""
     strangers: tuple[int, ...] = ()
-    """The numbers of the strangers among them."""
+    """The numbers of the strangers among them. Without a face, one may have several."""
+    distinct: int = 0
+    """How many of those are surely different: by their faces, or from being seen at once."""
     hits: tuple[Hit, ...] = ()
     """What the answer rests on, in time order."""
     evidence: tuple[Evidence, ...] = ()

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from pearl_agent import Assistant, Settings
-from pearl_agent.agent.reading import load_dictionaries
 from pearl_agent.memory import Memory
 from pearl_agent.perception.features import describe
 from pearl_agent.recognition.impressions import Impressions
@@ -93,10 +92,11 @@ def generate(folder: Path, hours: int, names: int) -> None:
 
 def measure(folder: Path) -> dict[str, float]:
     """Seconds. Each question is the first that a new assistant is asked."""
-    load_dictionaries()
-    seconds = {}
+    seconds, settings = {}, Settings(memory=folder, method="grounded")
+    with Assistant(settings=settings) as assistant:
+        assistant.ask("Blorp?", history=False)  # Loads the dictionaries, as a chat does at start.
     for question in QUESTIONS:
-        with Assistant(settings=Settings(memory=folder, method="grounded")) as assistant:
+        with Assistant(settings=settings) as assistant:
             seconds[question] = _timed(lambda: _ask(assistant, question))  # noqa: B023
     with Memory(folder) as memory:
         last = memory.concepts()[-1].name

@@ -233,11 +233,8 @@ class _Wording:
 
     def _names(self) -> str:
         result, query = self.result, self.query
-        unknown = (
-            f"{len(result.strangers)} people I don't know" if result.strangers[1:] else STRANGER
-        )
-        names = [name or spaced(unknown, labels_of(result.strangers)) for name in result.names]
-        is_plural = bool(names[1:] or result.strangers[1:])
+        names = [name or _unknown(result) for name in result.names]
+        is_plural = bool(names[1:] or result.strangers[1:] or result.distinct > 1)
         if query.nth and not query.who:
             return self._rank()
         if not names and query.at_most == 0:
@@ -263,10 +260,10 @@ class _Wording:
         )
         if query.asks != "how_many":
             return text
-        is_exact = None not in result.names or (
-            query.start is not None and query.start == query.end
-        )
-        return spaced("" if is_exact else "About", f"{result.value:g}.", text)
+        if None not in result.names or (query.start is not None and query.start == query.end):
+            return f"{result.value:g}. {text}"
+        are_told_apart = len(result.strangers) == result.distinct
+        return f"{'About' if are_told_apart else 'At least'} {result.value:g}. {text}"
 
     def _rank(self) -> str:
         result, query = self.result, self.query
@@ -333,6 +330,15 @@ class _Wording:
 
     def _at(self, hit: Hit, frame: int = 0) -> str:
         return at(self.moment, hit.stream, _time_of(hit, frame))
+
+
+def _unknown(result: Result) -> str:
+    least, most = result.distinct, len(result.strangers)
+    count = f"{least} or more" if most > least else least if least > 1 else None
+    kind = "others" if result.names[0] else "people"
+    return spaced(
+        f"{count} {kind} I don't know" if count else STRANGER, labels_of(result.strangers)
+    )
 
 
 def _time_of(hit: Hit, frame: int) -> float:

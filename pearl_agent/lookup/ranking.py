@@ -43,7 +43,7 @@ def rank_subjects(
     found = [
         _Candidate(name, box, seen, weight + float(likelihood(odds)) + _placed(query, box, seen))
         for seen, weight in zip(frames, weights, strict=True)
-        for name, (box, odds, _) in [*seen.found.items(), *((None, each) for each in seen.beings)]
+        for name, (box, odds, *_) in [*seen.found.items(), *((None, each) for each in seen.beings)]
         if name in names and box not in [seen.visible.get(each) for each in query.who]
         # Without options to weigh against it, a mere likeness is not worth naming.
         if query.options or (odds > (0 if name else UNSURE) and {*query.who} <= {*seen.visible})

@@ -114,12 +114,14 @@ def _names(query: Query, window: Window) -> Result:
     hits = [window.timeline.hit(run, name) for name in names for run in sure[name]]
     value: float | bool | None = bool(names) if query.asks == "whether" else None
     unnamed = [seen for hit in hits if hit.name is None for seen in hit.frames]
-    numbers = {b.stranger for s in unnamed for b in s.beings if b.stranger and b.odds >= UNSURE}
+    numbered = [b for seen in unnamed for b in seen.beings if b.stranger and b.odds >= UNSURE]
+    faces = {being.stranger for being in numbered if being.has_face}
+    distinct = max([len(faces), *(len(seen.strangers) for seen in unnamed)])
     if query.asks == "how_many":
-        crowd = max((len(seen.strangers) for seen in unnamed), default=0)
-        value = len([name for name in names if name]) + max(crowd, len(numbers))
+        value = len([name for name in names if name]) + distinct
     result = _result(query, _in_order(hits, window), window, value=value, names=tuple(names))
-    result = replace(result, strangers=tuple(sorted(numbers)))
+    numbers = tuple(sorted({being.stranger or 0 for being in numbered}))
+    result = replace(result, strangers=numbers, distinct=distinct)
     odds = {name: result.odds.get(name, CERTAIN) for name in (*names, *query.who)}
     return replace(result, odds=odds)
 

@@ -30,6 +30,7 @@ CREATE TABLE tracks (
     frames INTEGER NOT NULL,
     kind TEXT NOT NULL CHECK (kind IN ('being', 'glimpse', 'thing', 'picture')),
     part_of INTEGER,
+    apart_from TEXT NOT NULL,
     stranger INTEGER,
     box BLOB NOT NULL,
     recorded REAL NOT NULL,

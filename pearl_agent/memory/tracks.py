@@ -29,7 +29,9 @@ BLOCKS_OF_LOOKS = f"stream, CAST(time / {BLOCK} AS INTEGER) FROM looks JOIN clip
 
 _STEP = np.dtype([("time", "<f8"), ("box", "<f4", 4), ("confidence", "<f4")])
 _BOX = struct.Struct("<4f")
-_STAY = "id, block, place, start, end, last, frames, kind, part_of, stranger, box"
+_STAY = (
+    "id, block, place, start, end, last, frames, kind, part_of, apart_from, stranger, faced, box"
+)
 _IN_IDS = "IN (SELECT value FROM json_each(:ids))"
 
 
@@ -48,7 +50,10 @@ class Stay(NamedTuple):
     kind: Kind
     """A glimpse is somebody seen once, half out of the picture."""
     part_of: int | None
+    apart_from: str
+    """Places, with spaces between them."""
     stranger: int | None
+    faced: bool
     corners: bytes
 
     @classmethod
@@ -58,7 +63,9 @@ class Stay(NamedTuple):
             kind = "glimpse"
         last, box = track.path[-1].time, _BOX.pack(*track.best.box)
         span = track.start, track.end, last, len(track.path)
-        return cls(0, block_of(last), place, *span, kind, track.part_of, track.stranger, box)
+        others = track.part_of, " ".join(map(str, track.apart_from))
+        faced = bool(track.own_faces)
+        return cls(0, block_of(last), place, *span, kind, *others, track.stranger, faced, box)
 
     @property
     def box(self) -> Box:
@@ -175,8 +182,7 @@ class Tracks:
             for place, track in enumerate(tracks):
                 stay = Stay.of(track, place)._asdict()
                 stay |= {"id": None, "box": stay.pop("corners"), **key}
-                faced = bool(track.own_faces)
-                number = catalogue.insert("tracks", **stay, recorded=track.recorded, faced=faced)
+                number = catalogue.insert("tracks", **stay, recorded=track.recorded)
                 write_details(catalogue, number, track)
             highest = max([self.strangers_so_far(), *(each.stranger or 0 for each in tracks)])
             catalogue.set("strangers", str(highest))
@@ -264,6 +270,7 @@ def _track_of(row: sqlite3.Row) -> Track:
         best=path[facts.pop("best")],
         views=list(map(View, numbers.reshape(len(weights), -1), weights)),
         faces=faces,
+        apart_from=tuple(map(int, row["apart_from"].split())),
         **facts,
         **{key: row[key] for key in ("start", "end", "part_of", "stranger", "recorded")},
     )

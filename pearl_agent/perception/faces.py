@@ -10,6 +10,11 @@ from pearl_agent.models.interface import FaceReader
 from pearl_agent.perception.features import Matrix
 from pearl_agent.types import Box, Face, Image
 
+GOOD_FACE = 0.5
+"""The quality from which a face is trusted over anything else."""
+
+_CLOSE = 0.4
+"""The share of a picture's shorter side that a face takes up in a close-up."""
 _USELESS, _SMALLEST, _AMPLE = 20, 28, 48
 """Widths of a face in pixels. Below `_AMPLE` it says less and less about whose it is."""
 _WIDEST = 400
@@ -28,16 +33,28 @@ def face_in(reader: FaceReader, image: Image, person: Box) -> Face | None:
     height, width = crop.shape[:2]
     if min(height, width) < _SMALLEST:
         return None
-    scale = min(reader.smallest / _SMALLEST, _WIDEST / width)
+    found = _faces(reader, crop, min(reader.smallest / _SMALLEST, _WIDEST / width))
+    heads = [face for box, face in found if box.centre[1] * height < _HEAD * len(whole)]
+    return heads[0] if len(heads) == 1 else None
+
+
+def close_ups(reader: FaceReader, image: Image) -> list[tuple[Box, Face]]:
+    """Heads that fill much of a picture. With no body to them, a detector finds no person."""
+    scale = reader.smallest / _CLOSE / min(image.shape[:2])
+    found = _faces(reader, image, scale) if scale * max(image.shape[:2]) < 2 * _WIDEST else []
+    return [(box.grown(0.5), face) for box, face in found if face.quality > GOOD_FACE]
+
+
+def _faces(reader: FaceReader, image: Image, scale: float) -> list[tuple[Box, Face]]:
+    height, width = image.shape[:2]
     size = round(width * scale), round(height * scale)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    found = reader.find(np.asarray(cv2.resize(crop, size, interpolation=method), np.uint8))
-    heads = [each for each in found if each.box.centre[1] * height < _HEAD * len(whole)]
-    if len(heads) != 1:
-        return None
-    box, confidence, vector = heads[0]
-    size_share = np.interp((box.right - box.left) * width, (_USELESS, _AMPLE), (0, 1))
-    return Face(vector, float(confidence * size_share))
+    found = reader.find(np.asarray(cv2.resize(image, size, interpolation=method), np.uint8))
+
+    def ample(box: Box) -> float:
+        return float(np.interp((box.right - box.left) * width, (_USELESS, _AMPLE), (0, 1)))
+
+    return [(box, Face(vector, float(sure) * ample(box))) for box, sure, vector in found]
 
 
 def face_likeness(first: Sequence[Face], second: Sequence[Face]) -> Matrix:

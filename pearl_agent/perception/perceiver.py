@@ -7,7 +7,7 @@ import numpy as np
 
 from pearl_agent.models.interface import FaceReader
 from pearl_agent.models.loading import load_faces
-from pearl_agent.perception.faces import face_in
+from pearl_agent.perception.faces import GOOD_FACE, close_ups, face_in
 from pearl_agent.perception.features import Matrix, describe
 from pearl_agent.types import Box, Face, Image, Subject
 
@@ -43,6 +43,7 @@ class _Find(NamedTuple):
     box: Box
     label: str
     confidence: float
+    face: Face | None = None
 
 
 class Perceiver:
@@ -64,6 +65,7 @@ class Perceiver:
             *self._detector.detect(image, _PETS), [_ANIMAL] * len(_PETS), CLEAR, _MOST_BEINGS
         )
         finds += [pet for pet in pets if not any(_repeats(pet, other) for other in finds)]
+        finds = self._with_close_ups(image, self._with_faces(image, finds))
         for kind in sorted(set(kinds) - {"", *BEINGS}):
             finds += _new(self._look_for(image, kind, _MOST_OF_A_KIND), finds)
         things = _select(boxes, scores[:, len(BEINGS) :], _THINGS, CLEAR, _USUAL_COUNT)
@@ -72,7 +74,8 @@ class Perceiver:
 
     def find(self, image: Image, kind: str) -> list[Subject]:
         """Whatever answers to a noun, such as "red mug", labelled with that noun."""
-        return self._describe(image, self._look_for(image, kind, _MOST_BEINGS))
+        finds = self._look_for(image, kind, _MOST_BEINGS)
+        return self._describe(image, self._with_faces(image, finds))
 
     def subject_at(self, image: Image, box: Box) -> Subject:
         """The subject inside a box that the user drew, labelled as the detector sees it."""
@@ -80,10 +83,29 @@ class Perceiver:
         fits = np.array([box.overlap(Box(*row)) > SAME_BOX for row in boxes.tolist()])
         best = scores[fits].max(axis=0, initial=0)
         label = _NOUNS[best.argmax()] if best.max() >= _FAINT else ""
-        return self._describe(image, [_Find(box, label, 1.0)])[0]
+        return self._describe(image, self._with_faces(image, [_Find(box, label, 1.0)]))[0]
 
     def face(self, image: Image, person: Box) -> Face | None:
         return face_in(self._faces, image, person) if self._faces else None
+
+    def _with_faces(self, image: Image, finds: Sequence[_Find]) -> list[_Find]:
+        """A good face makes a faint find a clear one."""
+        faces = [self.face(image, find.box) if find.label == PERSON else None for find in finds]
+        return [
+            _Find(box, label, max(sure, CLEAR * bool(face and face.quality > GOOD_FACE)), face)
+            for (box, label, sure, _), face in zip(finds, faces, strict=True)
+        ]
+
+    def _with_close_ups(self, image: Image, finds: list[_Find]) -> list[_Find]:
+        """A head takes the place of whatever was made of its parts."""
+        if not self._faces or any(find.face and find.face.quality > GOOD_FACE for find in finds):
+            return finds
+        heads = [_Find(box, PERSON, CLEAR, face) for box, face in close_ups(self._faces, image)]
+        return heads + [
+            find
+            for find in finds
+            if all(find.box.intersection(head.box) < find.box.area / 2 for head in heads)
+        ]
 
     def _look_for(self, image: Image, kind: str, most: int) -> list[_Find]:
         boxes, scores = self._detector.detect(image, [kind])
@@ -95,9 +117,9 @@ class Perceiver:
         crops = [find.box.crop(image) for find in finds]
         return [
             Subject(
-                *find,
+                *find[:3],
                 describe(patches, crop, image, is_person=find.label == PERSON),
-                self.face(image, find.box) if find.label == PERSON else None,
+                find.face,
             )
             for find, crop, patches in zip(finds, crops, self._encoder.encode(crops), strict=True)
         ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from pearl_agent.perception.faces import face_likeness
+from pearl_agent.perception.faces import GOOD_FACE, face_likeness
 from pearl_agent.perception.features import Matrix, is_grey, resemblance
 from pearl_agent.perception.perceiver import CLEAR
 from pearl_agent.perception.tracks import Step, Track, View, best_faces, ends_of, key_views
@@ -27,11 +27,11 @@ _IN_PLACE = 0.5
 _PLACE_WEIGHT = 0.2
 _RECALLED = 3
 """A subject is compared with this many of a track's latest sightings."""
-_GOOD_FACE = 0.5
 _OTHER_FACE = -0.25
 _SAME_VIEW = 0.6
 _AMPLE_AREA = 0.02
 _EDGE = 0.01
+_OFTEN = 1 / 3
 
 
 class Sighted(NamedTuple):
@@ -69,8 +69,19 @@ class Tracker:
             if kept := [each for each in trail.sightings if each.time >= start]:
                 lead = next(reversed(trail.sightings[: -len(kept)]), None)
                 found.append((self._track(kept, lead, ends), kept[0], lead))
-        _mark_parts([track for track, _, _ in found])
+        _relate([track for track, _, _ in found])
         return found
+
+    def doubles_of(self, trail: Trail) -> list[Trail]:
+        """Itself, and those that are the same subject found twice, as a head and a figure are."""
+        own = dict(trail.sightings)
+
+        def is_double(time: float, subject: Subject) -> bool:
+            if time not in own or not are_nested(own[time].box, subject.box):
+                return False
+            return bool(self._fit[self._row[own[time]], self._row[subject]] > _LINK)
+
+        return [each for each in self.trails if any(is_double(*seen) for seen in each.sightings)]
 
     def views(self, subjects: Sequence[Subject], same: float = _SAME_VIEW) -> list[View]:
         """One for each way that they look, in the order of first appearance."""
@@ -164,9 +175,7 @@ def are_nested(first: Box, second: Box) -> bool:
 
 def _with_faces(likeness: Matrix, subjects: Sequence[Subject]) -> Matrix:
     """Two good faces link a close-up with a full figure, and part two people who dress alike."""
-    faces = {
-        row: s.face for row, s in enumerate(subjects) if s.face and s.face.quality > _GOOD_FACE
-    }
+    faces = {row: s.face for row, s in enumerate(subjects) if s.face and s.face.quality > GOOD_FACE}
     fit, both = likeness.copy(), np.ix_(list(faces), list(faces))
     alike = face_likeness(list(faces.values()), list(faces.values()))
     fit[both] = np.where(alike < _OTHER_FACE, -1, np.maximum(fit[both], alike))
@@ -179,22 +188,26 @@ def _is_cut(before: Look, look: Look) -> bool:
 
 
 def _was_replaced(trail: Trail, active: Sequence[Trail]) -> bool:
-    """Whether somebody new has stood just where it stood. Whoever passes by is elsewhere first."""
+    """Whether somebody new has stood where it stood. Whoever passes by is elsewhere first."""
     time, last = trail.sightings[-1]
-    newcomers = (other.sightings[0] for other in active if other.sightings[0].time > time)
+    newcomers = (other.sightings for other in active if other.sightings[0].time > time)
     return any(
-        first.subject.confidence >= CLEAR and first.subject.box.overlap(last.box) > _IN_PLACE
-        for first in newcomers
+        sightings[0].subject.box.overlap(last.box) > _IN_PLACE / 2
+        and any(each.subject.confidence >= CLEAR for each in sightings)
+        for sightings in newcomers
     )
 
 
-def _mark_parts(tracks: Sequence[Track]) -> None:
+def _relate(tracks: Sequence[Track]) -> None:
+    """The detector often finds one subject twice, so two tracks at once need not be two."""
     strength = [sum(step.confidence for step in track.path) for track in tracks]
     boxes = [{step.time: step.box for step in track.path} for track in tracks]
     for at, track in enumerate(tracks):
-        for place, whole in enumerate(tracks):
-            if strength[place] > strength[at] and whole.overlaps(track):
+        for place, other in enumerate(tracks):
+            if place != at and other.overlaps(track):
                 shared = boxes[at].keys() & boxes[place].keys()
                 nested = sum(are_nested(boxes[at][time], boxes[place][time]) for time in shared)
-                if 2 * nested >= len(track.path):
+                if 2 * nested >= len(track.path) and strength[place] > strength[at]:
                     track.part_of = place
+                if len(shared) - nested >= max(nested + 1, _OFTEN * len(track.path)):
+                    track.apart_from += (place,)

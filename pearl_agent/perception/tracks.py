@@ -84,6 +84,8 @@ class Track:
     """Frames in which it had, and had not, changed since the one before."""
     part_of: int | None = None
     """The place in its block of a stronger track that it lies in or around."""
+    apart_from: tuple[int, ...] = ()
+    """The places of those that it was often seen beside, and that are thus somebody else."""
     stranger: int | None = None
     recorded: float = 0.0
     """The Unix time at which it happened or, in a file, was indexed."""

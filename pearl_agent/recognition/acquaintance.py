@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pearl_agent.perception.faces import face_likeness
+from pearl_agent.perception.faces import GOOD_FACE, face_likeness
 from pearl_agent.perception.perceiver import PERSON
 from pearl_agent.perception.tracker import Sighted, Tracker
 from pearl_agent.perception.tracks import Track
@@ -23,7 +23,6 @@ _SAME_OUTFIT = (0.05, 0.3)
 _BORROWED_QUALITY = (0.5, 0.9)
 """What a borrowed face is worth, as the clothes fit barely or well."""
 _LEAD = 0.1
-_GOOD_FACE = 0.5
 
 
 def carried_on(tracker: Tracker, start: float, previous: Sequence[Track]) -> list[Track]:
@@ -48,7 +47,7 @@ def lend_faces(tracks: Sequence[Track], earlier: Sequence[Track]) -> None:
     lenders = [
         track
         for track in (*earlier, *tracks)
-        if track.own_faces and track.faces[0].quality > _GOOD_FACE and not track.is_picture
+        if track.own_faces and track.faces[0].quality > GOOD_FACE and not track.is_picture
     ]
     if not faceless or not lenders:
         return

@@ -50,5 +50,5 @@ def _seen(stream: str, time: float, last: float, there: Iterable[tuple[Verdict, 
         if name and (name not in found or odds > found[name].odds):
             found[name] = Sighting(box, odds)
         if unnamed is not None:
-            beings.append(Sighting(box, unnamed, stay.stranger))
+            beings.append(Sighting(box, unnamed, stay.stranger, bool(stay.faced)))
     return Seen(stream, time, found, tuple(beings), last - time)

@@ -79,13 +79,14 @@ def gathered(looks: Sequence[Look], time: float, subject: Subject) -> Gallery:
     looks = _with_naming(looks, time, subject)
     tracker, frames = Tracker(looks), {look.time: look.subjects for look in looks}
     trail = next(t for t in tracker.trails if any(s.subject is subject for s in t.sightings))
-    sightings = sorted(trail.sightings, key=lambda each: abs(each.time - time))
-    own = list(dict.fromkeys(each.subject for each in sightings))
+    doubles = (each for double in tracker.doubles_of(trail) for each in double.sightings)
+    sightings = sorted(doubles, key=lambda each: abs(each.time - time))
+    own = list(dict.fromkeys([subject, *(each.subject for each in sightings)]))
     beside = [
         other
         for when, found in sightings
         for other in frames[when]
-        if not are_nested(other.box, found.box)
+        if other not in own and not are_nested(other.box, found.box)
     ]
     faces = best_faces([each.face for each in own if each.face])
     others = best_faces([each.face for each in dict.fromkeys(beside) if each.face])

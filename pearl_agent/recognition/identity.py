@@ -105,7 +105,7 @@ def look_fits(tracks: Sequence[Track], galleries: Sequence[Gallery]) -> tuple[Ma
     kinds = [is_grey(np.array(g.views)) if len(g.views) else np.zeros(0, bool) for g in galleries]
     blind = np.where(grey, [not k.any() for k in kinds], [k.all() for k in kinds])
     likely = np.where(blind, np.minimum(likely, likely - against - _LEAD), likely)
-    likely = np.where((likely < against) & ~blind, -1, likely)
+    lead = np.where(blind, 0, likely - against)
 
     counts = [len(track.views) for track in tracks]
     weights = _by_track(np.array([[v.weight] for t in tracks for v in t.views]), counts, MOST_VIEWS)
@@ -113,7 +113,11 @@ def look_fits(tracks: Sequence[Track], galleries: Sequence[Gallery]) -> tuple[Ma
     is_blind = np.asarray(~sighted.any(axis=1))
     # Whoever was followed into the dark is judged by how they looked in the light.
     weights = np.where(sighted | is_blind[:, None], weights, 0)
-    return _vote(_by_track(likely, counts, MOST_VIEWS), weights), is_blind
+    likely, lead = (_by_track(each, counts, MOST_VIEWS) for each in (likely, lead))
+    shares = _shares(likely, weights)
+    # Whoever is more like someone who is known not to have the name does not get it.
+    is_ruled_out = (shares * lead).sum(axis=1) < 0
+    return np.where(is_ruled_out, -1, (shares * likely).sum(axis=1)), is_blind
 
 
 def cautiously(score: float, rival: float) -> float:
@@ -146,12 +150,12 @@ def _face_fits(tracks: Sequence[Track], galleries: Sequence[Gallery]) -> tuple[M
     return (alike * trust).sum(axis=1) / np.maximum(trust.sum(axis=1), 1e-9), trust.max(axis=1)
 
 
-def _vote(scores: Matrix, weights: Matrix) -> Matrix:
-    order = np.argsort(-scores, axis=1)
-    scores, weights = (np.take_along_axis(each, order, axis=1) for each in (scores, weights))
-    seats = np.diff(np.minimum(weights.cumsum(axis=1), _JURY), axis=1, prepend=0)
-    votes = (seats * scores).sum(axis=1) / np.maximum(seats.sum(axis=1), 1e-9)
-    return np.asarray(votes, np.float32)
+def _shares(scores: Matrix, weights: Matrix) -> Matrix:
+    """Each view's share of its track's vote."""
+    order, seats = np.argsort(-scores, axis=1), np.zeros_like(scores)
+    taken = np.minimum(np.take_along_axis(weights, order, axis=1).cumsum(axis=1), _JURY)
+    np.put_along_axis(seats, order, np.diff(taken, axis=1, prepend=0), axis=1)
+    return np.asarray(seats / np.maximum(seats.sum(axis=1, keepdims=True), 1e-9), np.float32)
 
 
 def _by_track(rows: NDArray[np.generic], counts: Sequence[int], most: int) -> Matrix:

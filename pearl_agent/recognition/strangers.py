@@ -8,7 +8,6 @@ from typing import NamedTuple
 from pearl_agent.memory.moment import Still
 from pearl_agent.memory.tracks import Stay
 from pearl_agent.names import stranger_called
-from pearl_agent.perception.tracker import OCCLUSION
 from pearl_agent.perception.tracks import Track, joined
 from pearl_agent.recognition.identity import Gallery, as_track, fits
 from pearl_agent.recognition.sight import Reading, Sight
@@ -51,7 +50,7 @@ class Stranger:
             visit = Evidence(reading.stream.name, stay.start, end)
             last = visits[-1] if visits and visits[-1].stream == visit.stream else None
             spans = [(each.start, each.end) for each in (last, visit) if each]
-            if last and len(joined(spans, OCCLUSION)) == 1:
+            if last and len(joined(spans)) == 1:
                 visits[-1] = replace(last, end=max(last.end, end))
             else:
                 visits.append(visit)

@@ -11,8 +11,6 @@ from pearl_agent.result import CERTAIN, UNNAMED, UNSURE, bounded
 
 _ODDS_PER_SCORE = 15.0
 _CANDIDATES = 3
-_AT_ONCE = 1 / 3
-"""The share of a track that must run beside a better one, for the better one to take its name."""
 
 Candidates = list[tuple[float, str, bool]]
 """The names that fit a track best, each with its score and whether that is blind to colour."""
@@ -57,6 +55,8 @@ def verdicts_on(stays: Sequence[Stay], candidates: Sequence[Candidates]) -> list
     verdicts = []
     for stay in stays:
         name, odds = named.get(stay.place, (None, -CERTAIN))
+        if stay.part_of in named and named[stay.part_of][0] == name:  # It was found twice.
+            odds = max(odds, named[stay.part_of][1])
         unnamed = None
         if stay.place in beings and stay.part_of not in beings:
             known = max(surest.get(stay.place, -CERTAIN), surest.get(stay.part_of, -CERTAIN))
@@ -86,9 +86,4 @@ def _paired_off(
 
 
 def _is_elsewhere(stay: Stay, bearers: Sequence[Stay]) -> bool:
-    beside = sum(
-        max(0.0, min(stay.end, other.end) - max(stay.start, other.start))
-        for other in bearers
-        if stay.part_of != other.place and other.part_of != stay.place
-    )
-    return beside >= _AT_ONCE * (stay.end - stay.start) > 0
+    return any(str(other.place) in stay.apart_from.split() for other in bearers)

@@ -37,7 +37,7 @@ SENTENCES = {
     "What was Ann's longest gap?": "Ann was away for 10 seconds, at 0:04-0:14.",
     "How long after Bo left did Ann come back?": "8 seconds passed, at 0:06-0:14.",
     "How often was Ann here?": "Ann was in view twice.",
-    "How many people have you seen?": "About 3. Ann, Bo and someone I don't know were in view.",
+    "How many people have you seen?": "At least 3. Ann, Bo and someone I don't know were in view.",
     "Who was with Bo?": "Ann was with Bo.",
     "Who has never been here?": "Cy was not in view.",
     "Who was here between 0:06 and 0:08?": "Nobody was in view between 0:06 and 0:08.",

@@ -23,9 +23,11 @@ def door(perform):
     return perform(SCENES, [(1.0, "This is Mira.")])[0]
 
 
-def test_one_stranger_who_comes_twice_is_counted_once(door):
+def test_without_faces_strangers_get_numbers_but_their_count_is_a_floor(door):
     answer = door.ask("How many different people came?").answer
-    assert answer.startswith("About 3. Mira and 2 people I don't know (Strangers 2 and 3)")
+    assert answer.startswith(
+        "At least 2. Mira and 1 or more others I don't know (Strangers 2 and 3)"
+    )
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,18 @@ def test_a_short_occlusion_is_no_new_visit(door):
     assert door.visits("Mira") == [(0, 8), (13, 15)]
 
 
+def test_whoever_is_replaced_on_the_spot_has_left(door):
+    door.names("Mira", person(1)).names("Tom", person(2))
+    door.sees(3, person(1)).sees(2, person(2, left=0.2)).sees(3, person(1))
+    assert door.visits("Mira") == [(0, 3), (5, 8)]
+
+
+def test_someone_who_is_found_twice_for_a_moment_keeps_their_name(door):
+    top, whole = person(1, box=Box(0.1, 0.1, 0.3, 0.4)), person(1, turned=25)
+    door.names("Mira", top).sees(4, top).sees(1, top, whole).sees(2, whole)
+    assert door.visits("Mira") == [(0, 7)]
+
+
 def test_a_cut_ends_a_track(door):
     door.names("Mira", person(1)).sees(3, person(1, turned=25)).cut()
     assert door.sees(3, person(1, turned=50, left=0.6)).visits("Mira") == [(0, 3)]

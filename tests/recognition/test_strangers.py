@@ -2,6 +2,9 @@
 
 import time
 
+from pearl_agent.lookup.answer import timeline_for
+from pearl_agent.lookup.tally import tally
+from pearl_agent.query import Query
 from tests.memory.building import all_bytes, forget
 from tests.recognition.household import Camera, person
 
@@ -18,6 +21,13 @@ def test_a_stranger_keeps_a_number_across_visits_days_and_streams(memory):
     assert door.strangers() == {1: 2, 2: 1}
     hall = Camera(memory, "hall", time.time() - DAY).sees(3, person(7, face=2), person(1, left=0.6))
     assert hall.strangers() == hall.tidied().strangers() == {1: 2, 2: 2, 3: 1}
+
+
+def test_people_are_counted_by_their_faces_however_often_they_come(door):
+    for outfit, face in (1, 1), (2, 2), (3, 1), (3, None), (4, 3):
+        door.sees(3, person(outfit, face)).sees(10)
+    query = Query(asks="how_many")
+    assert tally(query, timeline_for(query, door.sight())).value == 3
 
 
 def test_two_at_once_are_two_however_alike(door):
