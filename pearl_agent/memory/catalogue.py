@@ -30,6 +30,7 @@ class Catalogue:
         self.folder = folder
         self.writable = write
         self.lock = threading.RLock()
+        """Read no `cached_property` while holding it: in Python 3.11 each has a lock of its own."""
         with explaining_faults(folder):
             self._db = sqlite3.connect(
                 self._address(), uri=True, timeout=30, isolation_level=None, check_same_thread=False

@@ -51,8 +51,8 @@ _TRACK_RULES = {
         "SELECT count(*) FROM tracks WHERE id NOT IN (SELECT track FROM track_details)"
     ),
     "Stretches that were looked at, but are neither tracked nor waiting to be": (
-        f"SELECT count(*) FROM (SELECT {tracks.BLOCKS_OF_LOOKS} EXCEPT SELECT * FROM untracked"
-        " EXCEPT SELECT stream, block FROM watched)"
+        f"SELECT count(*) FROM (SELECT {tracks.BLOCKS_OF_LOOKS} EXCEPT SELECT stream, block"
+        " FROM untracked EXCEPT SELECT stream, block FROM watched)"
     ),
 }
 

@@ -44,7 +44,7 @@ def add(
     frames: Sequence[Sample],
     motion: bytes | None,
 ) -> Clip:
-    span = {"stream": stream.id, "start": start, "end": end}
+    span: dict[str, Any] = {"stream": stream.id, "start": start, "end": end}
     same = "stream = :stream AND start = :start AND end = :end"
     if stored := select(catalogue, same, **span):
         return stored[0]

@@ -8,6 +8,7 @@ CREATE INDEX clips_by_length ON clips (end - start);
 CREATE TABLE untracked (
     stream INTEGER NOT NULL REFERENCES streams,
     block INTEGER NOT NULL,
+    stamp INTEGER NOT NULL DEFAULT (random()),
     PRIMARY KEY (stream, block)
 ) WITHOUT ROWID;
 
@@ -54,7 +55,7 @@ CREATE TABLE matches (
     scores BLOB NOT NULL
 );
 
-INSERT INTO untracked
+INSERT INTO untracked (stream, block)
 SELECT DISTINCT stream, CAST(time / 120 AS INTEGER) FROM looks JOIN clips ON id = clip;
 
 INSERT INTO settings SELECT 'unpadded', 'yes' FROM detections LIMIT 1

@@ -198,10 +198,11 @@ class Memory:
 
         `vector` embeds the description. The frames are copied, and outlive the footage.
         """
+        scope = self.view(stream, time).scope()
         with self._catalogue.transaction():
             concepts.add(
                 self._catalogue,
-                self.view(stream, time).scope(),
+                scope,
                 kind,
                 name,
                 sentence=sentence,
@@ -231,10 +232,11 @@ class Memory:
         face: Face | None = None,
     ) -> None:
         """Record that this is not what `name` refers to."""
+        scope = self.view(stream, time).scope()
         with self._catalogue.transaction():
             concepts.add(
                 self._catalogue,
-                self.view(stream, time).scope(),
+                scope,
                 "reject",
                 name,
                 frames=frames,

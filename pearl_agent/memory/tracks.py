@@ -9,7 +9,6 @@ import math
 import sqlite3
 import struct
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -78,16 +77,12 @@ class Tracks:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
 
-    def unchanged(self) -> AbstractContextManager[object]:
-        """Inside it, no other thread reads or writes the memory."""
-        return self._catalogue.lock
-
-    def untracked(self) -> set[tuple[int, int]]:
-        """The ids of streams, with the numbers of blocks."""
-        sql = "SELECT stream, block FROM untracked"
+    def untracked(self) -> dict[tuple[int, int], int]:
+        """A stream's id with a block's number, and a stamp that is new with each change there."""
+        sql = "SELECT stream, block, stamp FROM untracked"
         if self._catalogue.format < 2:
-            sql = f"SELECT DISTINCT {BLOCKS_OF_LOOKS}"
-        return {(stream, block) for stream, block in self._catalogue.rows(sql)}
+            sql = f"SELECT *, 0 FROM (SELECT DISTINCT {BLOCKS_OF_LOOKS})"
+        return {(stream, block): stamp for stream, block, stamp in self._catalogue.rows(sql)}
 
     def watched(self, stream: Stream, first: int, last: float) -> list[tuple[int, float, float]]:
         """The stretches that were looked at, in a range of blocks, each with its block's number."""
@@ -169,10 +164,19 @@ class Tracks:
         return through, np.frombuffer(scores, SCORE)
 
     def store(
-        self, stream: Stream, block: int, tracks: Sequence[Track], watched: Iterable[Span]
+        self,
+        stream: Stream,
+        block: int,
+        stamp: int,
+        tracks: Sequence[Track],
+        watched: Iterable[Span],
     ) -> None:
+        """Nothing is stored if the block has changed since it had that `stamp`."""
         catalogue, key = self._catalogue, {"stream": stream.id, "block": block}
+        sql = "SELECT 1 FROM untracked WHERE stream = :stream AND block = :block AND stamp = :stamp"
         with catalogue.transaction():
+            if not catalogue.value(sql, stamp=stamp, **key):
+                return
             for table in "tracks", "watched", "untracked":
                 catalogue.rows(
                     f"DELETE FROM {table} WHERE stream = :stream AND block = :block", **key
@@ -216,7 +220,8 @@ def mark(catalogue: Catalogue, stream: str, times: Iterable[float]) -> None:
     """Say that what is known of these times has changed."""
     for block in set(map(block_of, times)):
         catalogue.rows(
-            "INSERT OR IGNORE INTO untracked SELECT id, :block FROM streams WHERE name = :stream",
+            "INSERT OR REPLACE INTO untracked (stream, block)"
+            " SELECT id, :block FROM streams WHERE name = :stream",
             block=block,
             stream=stream,
         )
@@ -231,7 +236,8 @@ def drop_with(catalogue: Catalogue, clips: Sequence[int]) -> None:
         for table in "tracks", "watched", "untracked":
             catalogue.rows(f"DELETE FROM {table} WHERE stream = :stream AND block = :block", **key)
         catalogue.rows(
-            "INSERT INTO untracked SELECT :stream, :block FROM clips WHERE stream = :stream"
+            "INSERT INTO untracked (stream, block)"
+            " SELECT :stream, :block FROM clips WHERE stream = :stream"
             f" AND end > :block * {BLOCK} AND end <= (:block + 1) * {BLOCK}"
             f" + (SELECT max(end - start) FROM clips) AND id NOT {_IN_IDS} LIMIT 1",
             ids=ids,

@@ -38,8 +38,10 @@ class Upkeep:
         if not self._memory.writable or not self._memory.streams():
             return False
         with self._lock:
-            galleries = self._galleries()
-            return self._track(galleries, in_play) or self._score(galleries) or self._vet(galleries)
+            stamps, galleries = self._memory.tracks.untracked(), self._galleries()
+            for place in in_play:
+                stamps.pop((place.stream.id, place.number), None)
+            return self._track(galleries, stamps) or self._score(galleries) or self._vet(galleries)
 
     def finish(self) -> None:
         while self.step():
@@ -61,16 +63,12 @@ class Upkeep:
         moment = Moment(self._memory.everything())
         return Galleries(Looks(moment, self._memory, None, self._impressions))
 
-    def _track(self, galleries: Galleries, in_play: Collection[Place]) -> bool:
-        stored, blocks = self._memory.tracks, Blocks(galleries.looks, galleries)
-        playing = {(place.stream.id, place.number) for place in in_play}
-        due = [p for p in blocks.unsettled() if (p.stream.id, p.number) not in playing]
+    def _track(self, galleries: Galleries, stamps: dict[tuple[int, int], int]) -> bool:
+        blocks = Blocks(galleries.looks, galleries)
+        due = [place for place in blocks.unsettled() if (place.stream.id, place.number) in stamps]
         for place in due[:_BLOCKS_AT_ONCE]:
-            # A naming, or a clip's looks, must not come between reading a block and storing it.
-            with stored.unchanged():
-                if self._memory.everything().concepts() != galleries.looks.concepts:
-                    break
-                stored.store(place.stream, place.number, *blocks.track(place, {}))
+            stamp = stamps[place.stream.id, place.number]
+            self._memory.tracks.store(*place, stamp, *blocks.track(place, {}))
         return bool(due)
 
     def _score(self, galleries: Galleries) -> bool:

@@ -9,6 +9,7 @@ from pearl_agent.lookup.tally import tally
 from pearl_agent.lookup.timeline import Timeline
 from pearl_agent.query import Query, Scene
 from pearl_agent.recognition import upkeep
+from pearl_agent.recognition.blocks import Blocks
 from tests.recognition.household import person
 
 NAMES = ("Ann", "Bo", "Cy")
@@ -84,3 +85,17 @@ def test_pruning_takes_the_tracks_along(door, memory):
     memory.prune(older_than=0)
     assert door.sees(5).tidied().visits("Ann") == []
     assert memory.verify().problems == ()
+
+
+def test_a_block_that_changes_while_it_is_tracked_is_tracked_again(door, monkeypatch):
+    track, late = Blocks.track, [person(1)]
+
+    def overtaken(*arguments):
+        block = track(*arguments)
+        if late:
+            door.sees(3, late.pop()).cut()
+        return block
+
+    monkeypatch.setattr(Blocks, "track", overtaken)
+    door.names("Ann", person(1)).sees(5).tidied()
+    assert door.is_off(200).sees(1).visits("Ann") == [(5, 8)]
