@@ -1,11 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+VERSION = $(shell "$(BIN)/python" -c "import sysconfig; print(sysconfig.get_python_version())")
+PACKAGES = lib/python$(VERSION)/site-packages
 
-.PHONY: demo test test-fast lint format
+.PHONY: demo faces test test-fast lint format
 
 demo: $(VENV)/installed
 	"$(BIN)/pearl" demo
+
+# dlib's makers publish no wheel, so this takes conda-forge's build and shows it to the venv.
+# Its version 20 needs a newer C++ library than many systems have.
+faces: | $(VENV)/pyvenv.cfg
+	micromamba create --yes --quiet --prefix "$(abspath $(VENV))/faces" --channel conda-forge \
+		"python=$(VERSION)" "dlib=19.24.4=cpu*" face_recognition_models
+	echo "$(abspath $(VENV))/faces/$(PACKAGES)" > "$(VENV)/$(PACKAGES)/faces.pth"
 
 test: $(VENV)/installed-dev
 	"$(BIN)/pytest"

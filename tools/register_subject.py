@@ -14,7 +14,7 @@ from pearl_agent.agent.state import Finding
 from pearl_agent.english.places import place_of
 from pearl_agent.errors import InputError
 from pearl_agent.names import checked_name, fold
-from pearl_agent.perception.perceiver import SAME_BOX
+from pearl_agent.perception.perceiver import PERSON, SAME_BOX
 from pearl_agent.recognition.moves import nearest, performer
 from pearl_agent.recognition.moves_matching import place_of_movement
 from pearl_agent.recognition.pointing import read_pointer
@@ -62,6 +62,9 @@ def register_subject(
     others = [each for each in context.sight.now.beings if each.box.overlap(meant.box) <= SAME_BOX]
     place = f" ({place_of(meant.box)})" if is_reply or (is_now and others) else ""
     text, finding = remember(context, name, shown, description, meant, place=place)
+    is_faceless = meant.label == PERSON and not meant.face
+    if is_faceless and not shown.evidence and context.sight.looks.perceiver.reads_faces:
+        text += " I found no face in that photo, so I may take others for them. Try another."
     if not twin or fold(twin[0]) == fold(name):
         return text, finding
     if is_correcting(context) and shown.evidence:

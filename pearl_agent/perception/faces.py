@@ -15,6 +15,8 @@ GOOD_FACE = 0.5
 
 _CLOSE = 0.4
 """The share of a picture's shorter side that a face takes up in a close-up."""
+_BORDER = 30
+"""Pixels added around a close-up, since a face that touches the edge is found poorly."""
 _USELESS, _SMALLEST, _AMPLE = 20, 28, 48
 """Widths of a face in pixels. Below `_AMPLE` it says less and less about whose it is."""
 _WIDEST = 400
@@ -41,20 +43,31 @@ def face_in(reader: FaceReader, image: Image, person: Box) -> Face | None:
 def close_ups(reader: FaceReader, image: Image) -> list[tuple[Box, Face]]:
     """Heads that fill much of a picture. With no body to them, a detector finds no person."""
     scale = reader.smallest / _CLOSE / min(image.shape[:2])
-    found = _faces(reader, image, scale) if scale * max(image.shape[:2]) < 2 * _WIDEST else []
-    return [(box.grown(0.5), face) for box, face in found if face.quality > GOOD_FACE]
+    if scale * max(image.shape[:2]) > 2 * _WIDEST:
+        return []
+    # Nothing but the face says who a head is, so it counts in full once it is found at all.
+    return [
+        (box.grown(0.5), face._replace(quality=1.0))
+        for box, face in _faces(reader, image, scale, _BORDER)
+        if face.quality > GOOD_FACE / 2
+    ]
 
 
-def _faces(reader: FaceReader, image: Image, scale: float) -> list[tuple[Box, Face]]:
+def _faces(
+    reader: FaceReader, image: Image, scale: float, border: int = 0
+) -> list[tuple[Box, Face]]:
     height, width = image.shape[:2]
-    size = round(width * scale), round(height * scale)
+    size = np.array([round(width * scale), round(height * scale)])
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    found = reader.find(np.asarray(cv2.resize(image, size, interpolation=method), np.uint8))
-
-    def ample(box: Box) -> float:
-        return float(np.interp((box.right - box.left) * width, (_USELESS, _AMPLE), (0, 1)))
-
-    return [(box, Face(vector, float(sure) * ample(box))) for box, sure, vector in found]
+    resized = cv2.resize(image, size.tolist(), interpolation=method)
+    framed = cv2.copyMakeBorder(resized, border, border, border, border, cv2.BORDER_REPLICATE)
+    faces = []
+    for place, sure, vector in reader.find(np.asarray(framed, np.uint8)):
+        corners = (np.reshape(place, (2, 2)) * (size + 2 * border) - border) / size
+        box = Box(*corners.ravel().tolist())
+        ample = np.interp((box.right - box.left) * width, (_USELESS, _AMPLE), (0, 1))
+        faces.append((box, Face(vector, float(sure * ample))))
+    return faces
 
 
 def face_likeness(first: Sequence[Face], second: Sequence[Face]) -> Matrix:

@@ -85,6 +85,10 @@ class Perceiver:
         label = _NOUNS[best.argmax()] if best.max() >= _FAINT else ""
         return self._describe(image, self._with_faces(image, [_Find(box, label, 1.0)]))[0]
 
+    @property
+    def reads_faces(self) -> bool:
+        return self._faces is not None
+
     def face(self, image: Image, person: Box) -> Face | None:
         return face_in(self._faces, image, person) if self._faces else None
 

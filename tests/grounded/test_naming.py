@@ -1,5 +1,7 @@
 """Finding the subject that is meant, and being put right."""
 
+from types import SimpleNamespace
+
 import PIL.Image
 import pytest
 
@@ -126,3 +128,10 @@ def test_a_description_starts_from_the_users_noun_and_leaves_the_others_out(
     assistant.advance(6)
     assistant.ask("The actor on the left is Ann and the one on the right is Bo")
     assert assistant.concepts()[0].description.startswith("an actor")
+
+
+def test_a_photo_without_a_face_is_taken_with_a_warning(say, fake_models, tmp_path):
+    fake_models.perceiver._faces = SimpleNamespace(smallest=80, find=lambda image: [])
+    PIL.Image.fromarray(next(stage_frames([(1, [actor("red")])])).image).save(tmp_path / "a.png")
+    turn = say(1, f"/define Mira {tmp_path / 'a.png'}")
+    assert (turn.kind, "no face in that photo" in turn.answer) == ("definition", True)
