@@ -335,10 +335,9 @@ class _Wording:
 def _unknown(result: Result) -> str:
     least, most = result.distinct, len(result.strangers)
     count = f"{least} or more" if most > least else least if least > 1 else None
+    labels = labels_of(result.strangers) if most >= least else ""
     kind = "others" if result.names[0] else "people"
-    return spaced(
-        f"{count} {kind} I don't know" if count else STRANGER, labels_of(result.strangers)
-    )
+    return spaced(f"{count} {kind} I don't know" if count else STRANGER, labels)
 
 
 def _time_of(hit: Hit, frame: int) -> float:

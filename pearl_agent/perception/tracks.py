@@ -105,7 +105,7 @@ class Track:
     def is_being(self) -> bool:
         """Whether somebody is clearly there, name or no name."""
         confidences = sorted(step.confidence for step in self.path)
-        is_clear = confidences[2 * len(confidences) // 3] >= CLEAR
+        is_clear = confidences[2 * (len(confidences) - 1) // 3] >= CLEAR
         return self.label in BEINGS and is_clear and not self.is_inert
 
     @property

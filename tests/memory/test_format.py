@@ -12,11 +12,15 @@ from pathlib import Path
 import pytest
 
 from pearl_agent.cli import main
+from pearl_agent.lookup.timeline import visits_of
 from pearl_agent.memory import Memory
 from pearl_agent.memory.catalogue import FORMAT
 from pearl_agent.memory.folder import CATALOGUE
+from pearl_agent.memory.moment import Moment
 from pearl_agent.perception.motion import Motion
 from pearl_agent.recognition.impressions import Impressions
+from pearl_agent.recognition.looks import Looks
+from pearl_agent.recognition.sight import Sight
 from pearl_agent.recognition.upkeep import Upkeep
 from tests.fakes import colour_of
 from tests.memory.building import all_bytes, forget, names
@@ -66,17 +70,15 @@ def test_it_answers_once_converted_to_todays_models(folder, fake_models, no_inde
     assert json.loads(capsys.readouterr().out)["visible"] == ["Zoë"]
 
 
-def visits_of_mira(folder, capsys):
-    assert main(["ask", "When was Mira here?", "--json", "--memory", str(folder)]) == 0
-    return [
-        (each["start"], round(each["end"]))
-        for each in json.loads(capsys.readouterr().out)["evidence"]
-    ]
+def visits_of_mira(folder):
+    with Memory(folder, write=False) as reader:
+        sight = Sight(Looks(Moment(reader.everything()), reader, None, Impressions()))
+        return [(visit.start, visit.end) for visit in visits_of(sight, "Mira")]
 
 
-def test_a_reader_answers_from_it_and_leaves_it_as_it_is(folder, fake_models, capsys):
+def test_a_reader_answers_from_it_and_leaves_it_as_it_is(folder):
     before = (folder / CATALOGUE).read_bytes()
-    assert visits_of_mira(folder, capsys) == [(6, 9), (0, 3)]
+    assert visits_of_mira(folder) == [(0, 3), (6, 9)]
     assert (folder / CATALOGUE).read_bytes() == before
 
 
@@ -104,7 +106,7 @@ def migrate_until_killed(folder, statements):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs fork and SIGKILL")
-def test_a_kill_during_the_migration_loses_nothing(tmp_path, fake_models, no_index, capsys):
+def test_a_kill_during_the_migration_loses_nothing(tmp_path, no_index):
     processes, formats = multiprocessing.get_context("forkserver"), []
     processes.set_forkserver_preload(["chromadb", "pearl_agent.memory", "pytest"])
     for statements in (8, 14, 22, 25, 30, 55, 65):
@@ -116,9 +118,9 @@ def test_a_kill_during_the_migration_loses_nothing(tmp_path, fake_models, no_ind
         assert writer.exitcode == -signal.SIGKILL
         with Memory(folder, write=False) as reader:
             formats.append(reader.info().format)
-        assert visits_of_mira(folder, capsys) == [(6, 9), (0, 3)]
+        assert visits_of_mira(folder) == [(0, 3), (6, 9)]
         with Memory(folder) as memory:
             Upkeep(memory, Impressions()).finish()
             assert (memory.info().format, memory.verify().problems) == (FORMAT, ())
-        assert visits_of_mira(folder, capsys) == [(6, 9), (0, 3)]
+        assert visits_of_mira(folder) == [(0, 3), (6, 9)]
     assert set(formats) == {1, 2}

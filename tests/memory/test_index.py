@@ -3,10 +3,12 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
 
+import numpy as np
 import pytest
 
-from pearl_agent.memory import Memory
+from pearl_agent.memory import Memory, chroma
 from pearl_agent.memory.chroma import Chroma
 from tests.memory.building import add_clip, define, open_stream, vector, wait_for_index
 
@@ -90,7 +92,7 @@ def test_search_outlives_a_failing_index(folder, monkeypatch, caplog):
 
 ISOLATED = """
 import sys
-from pearl_agent.memory import Memory
+from pearl_agent.memory import Memory, chroma
 
 def report(event, args):
     if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
@@ -117,3 +119,17 @@ def test_chroma_ignores_its_surroundings_and_opens_no_connection(folder, tmp_pat
         text=True,
     )
     assert (result.stdout, result.stderr) == ("sound\n", "")
+
+
+@pytest.mark.parametrize("flushed", [0, 8])
+def test_its_files_hold_nothing_but_what_it_was_given(tmp_path, monkeypatch, flushed):
+    monkeypatch.setitem(chroma._GRAPH, "sync_threshold", flushed or 1000)
+    vectors = np.array([vector(seed) for seed in range(8)])
+    with closing(Chroma(tmp_path)) as index:
+        index.add("clips", list(range(8)), vectors)
+    (slots,) = (path.read_bytes() for path in tmp_path.glob("*/data_level0.bin"))
+    assert [bool(any(slot)) for slot in np.frombuffer(slots, "u1").reshape(100, -1)] == (
+        [True] * flushed + [False] * (100 - flushed)
+    )
+    with closing(Chroma(tmp_path)) as index:
+        assert [index.nearest("clips", each, 1)[0] for each in vectors] == list(range(8))
