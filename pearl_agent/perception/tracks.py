@@ -106,7 +106,7 @@ class Track:
         """Whether somebody is clearly there, name or no name."""
         confidences = sorted(step.confidence for step in self.path)
         is_clear = confidences[2 * (len(confidences) - 1) // 3] >= CLEAR
-        return self.label in BEINGS and is_clear and not self.is_inert
+        return self.label in BEINGS and (is_clear or bool(self.own_faces)) and not self.is_inert
 
     @property
     def own_faces(self) -> list[Face]:

@@ -25,8 +25,10 @@ _LEAD = 0.1
 _DOUBT = 0.25
 """And a poor fit says only this share as much against the name, so that it is "not sure"."""
 _FACE_SCALE = 4.0
-_CLOTHES = 0.3
-"""What matching clothes add to a face, so that they settle only a close call."""
+_CLOSE_CALL = 0.1
+"""Two people's faces can be this alike. It takes matching clothes, or more, to make a match."""
+_CLOTHES = (-0.2, 0.2)
+"""The scores by look between which clothes go from saying nothing to settling a close call."""
 _RULES = b"1"
 """Changed with any rule here, so that scores stored under the old ones are made again."""
 
@@ -87,7 +89,8 @@ def fits(tracks: Sequence[Track], galleries: Sequence[Gallery], looks: Flags | b
     by_look, is_blind = look_fits(tracks, galleries)
     by_look = np.where(looks, by_look, -1)
     by_face, trust = _face_fits(tracks, galleries)
-    outranking = np.clip(_FACE_SCALE * by_face + _CLOTHES * np.maximum(by_look, 0), -1, 1)
+    bar = np.interp(by_look, _CLOTHES, (_CLOSE_CALL, 0))
+    outranking = np.clip(_FACE_SCALE * (by_face - bar), -1, 1)
     blended = trust * outranking + (1 - trust) * np.maximum(by_look, FAINT)
     score = np.where(trust > 0, blended, by_look).astype(np.float32)
     return Fits(score, is_blind & (trust < 0.5), (trust > 0) & (by_face > 0))

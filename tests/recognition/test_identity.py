@@ -1,8 +1,11 @@
 """Giving names to tracks: by look, by face, and in the dark."""
 
+from dataclasses import replace
+
 import pytest
 
 from pearl_agent.types import Box
+from tests.memory.building import vector
 from tests.recognition.household import DRAB, GREY, person
 
 HOUR = 3600
@@ -41,6 +44,15 @@ def test_a_face_outranks_clothes(door):
     door.names("Mira", person(1, face=1))
     door.sees(3, person(2, face=1)).sees(10).sees(3, person(1, face=2))
     assert door.visits("Mira") == [(0, 3)]
+
+
+def test_a_face_that_barely_matches_needs_the_clothes_to_match_too(door):
+    def like_mira(outfit):
+        seen = person(outfit, face=1)
+        return replace(seen, face=seen.face._replace(vector=seen.face.vector + 0.93 * vector(7)))
+
+    door.names("Mira", person(1, face=1)).sees(3, like_mira(2)).sees(10).sees(3, like_mira(1))
+    assert door.visits("Mira") == [(13, 16)]
 
 
 def test_a_face_teaches_the_outfit_for_a_day(door):
