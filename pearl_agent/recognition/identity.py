@@ -93,7 +93,8 @@ def fits(tracks: Sequence[Track], galleries: Sequence[Gallery], looks: Flags | b
     outranking = np.clip(_FACE_SCALE * (by_face - bar), -1, 1)
     blended = trust * outranking + (1 - trust) * np.maximum(by_look, FAINT)
     score = np.where(trust > 0, blended, by_look).astype(np.float32)
-    return Fits(score, is_blind & (trust < 0.5), (trust > 0) & (by_face > 0))
+    # A face in grey fits worse too, so it can give a name but hardly deny one.
+    return Fits(score, is_blind & ((trust < 0.5) | (score <= 0)), (trust > 0) & (by_face > 0))
 
 
 def look_fits(tracks: Sequence[Track], galleries: Sequence[Gallery]) -> tuple[Matrix, Flags]:

@@ -53,6 +53,8 @@ def test_a_face_that_barely_matches_needs_the_clothes_to_match_too(door):
 
     door.names("Mira", person(1, face=1)).sees(3, like_mira(2)).sees(10).sees(3, like_mira(1))
     assert door.visits("Mira") == [(13, 16)]
+    by_night = replace(like_mira(2), features=person(2, picture=GREY).features)
+    assert door.sees(10).sees(3, by_night).sight().now.unsure == ["Mira"]
 
 
 def test_a_face_teaches_the_outfit_for_a_day(door):
