@@ -264,6 +264,8 @@ class Assistant:
         if not self._feed.observer or not moment.newest:
             return {}
         sight = Sight(Looks(moment, self.memory, None, self._impressions))
+        if not sight.galleries:
+            return {}
         start = 0.0 if self.stream.epoch is None else max(0.0, moment.time - 3600)
         frames = sight.outline(sight.galleries, (start, moment.time), cuts=[start])
         here = (s for s in frames if s.stream == self.stream.name and s.time >= start)

@@ -74,8 +74,13 @@ class Seen:
         return [name for name, each in self.found.items() if -UNSURE < each.odds <= 0]
 
     @property
+    def unnamed(self) -> list[Sighting]:
+        """Those who clearly have no name."""
+        return [being for being in self.beings if being.odds >= UNSURE]
+
+    @property
     def strangers(self) -> list[Box]:
-        return [being.box for being in self.beings if being.odds >= UNSURE]
+        return [being.box for being in self.unnamed]
 
     def with_labels(self, numbers: Collection[int]) -> "Seen":
         """With these strangers among the names, as "Stranger 3"."""

@@ -17,7 +17,7 @@ from pearl_agent.models.interface import ToolCall
 from pearl_agent.names import fold, labels_in, marked, stranger_called, stranger_in
 from pearl_agent.perception.perceiver import BEINGS
 from pearl_agent.query import ANY_MOVE, Query, Scene
-from pearl_agent.result import UNSURE, Result
+from pearl_agent.result import Result
 from pearl_agent.types import Evidence
 
 LOOKUPS = ("Look", "Sightings", "Search_Stream", "Match_Move")
@@ -139,7 +139,7 @@ def _here(context: Context) -> list[str | None]:
     if not context.recognises:
         return []
     seen = context.sight.now
-    numbers = (being.stranger for being in seen.beings if being.odds >= UNSURE)
+    numbers = (being.stranger for being in seen.unnamed)
     return [*seen.visible, *(stranger_called(number) if number else None for number in numbers)]
 
 

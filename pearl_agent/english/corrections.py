@@ -55,7 +55,7 @@ def read_rejection(text: str, known: Collection[str]) -> tuple[str, str, str] | 
 
 def read_unmasking(text: str, known: Collection[str]) -> tuple[str, str] | None:
     """A stranger's label and the name that they are given: "Stranger 5 is Pete"."""
-    text = with_labels_spelt_out(re.sub(rf"^{_NO}|[.!]+$", "", tidy(text), flags=re.I))
+    text = with_labels_spelt_out(_trimmed(text))
     match = _UNMASKING.fullmatch(text)
     if not match or text.endswith("?") or match["old"] in known:
         return None
@@ -71,7 +71,7 @@ def asks_for_strangers(text: str) -> bool:
 
 def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
     """The old name and the new. If the new one is known too, they are to be merged."""
-    text = re.sub(rf"^{_NO}|[.!]+$", "", tidy(text), flags=re.I)
+    text = _trimmed(text)
     if text.endswith("?"):
         return None
     for index, pattern in enumerate(_RENAMES):
@@ -83,6 +83,10 @@ def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
         if (old and (new or not needs_both)) or index == 0:
             return old or _bare(match["old"]), new or _bare(match["new"])
     return None
+
+
+def _trimmed(text: str) -> str:
+    return re.sub(rf"^{_NO}|[.!]+$", "", tidy(text), flags=re.I)
 
 
 def _whole_name(text: str, known: Collection[str]) -> str | None:

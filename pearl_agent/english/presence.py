@@ -13,7 +13,7 @@ from pearl_agent.english.paraphrase import (
 )
 from pearl_agent.english.places import place_of
 from pearl_agent.query import ANY_MOVE, Scene
-from pearl_agent.result import UNSURE, Result, Seen
+from pearl_agent.result import Result, Seen
 
 
 def sentence(*parts: str | None) -> str:
@@ -58,7 +58,7 @@ def roster(seen: Seen, names: Sequence[str | None] | None = None) -> str:
     named = [name for name in seen.visible if names is None or name in names]
     count = len(seen.strangers) if names is None or None in names else 0
     unknown = [f"{count} others I don't know"] if count > 1 else [STRANGER] * count
-    numbers = [being.stranger or 0 for being in seen.beings if being.odds >= UNSURE]
+    numbers = [being.stranger or 0 for being in seen.unnamed]
     unknown = [spaced(each, labels_of(numbers) * all(numbers)) for each in unknown]
     if named:
         placed = (

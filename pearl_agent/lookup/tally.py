@@ -9,7 +9,7 @@ from pearl_agent.lookup.scenes import about, candidates
 from pearl_agent.lookup.timeline import Run, Timeline
 from pearl_agent.lookup.window import Unmet, Window, picked
 from pearl_agent.query import Query, Scene
-from pearl_agent.result import CERTAIN, UNSURE, Hit, Result
+from pearl_agent.result import CERTAIN, Hit, Result
 from pearl_agent.types import Evidence
 
 _CITED = 8
@@ -114,7 +114,7 @@ def _names(query: Query, window: Window) -> Result:
     hits = [window.timeline.hit(run, name) for name in names for run in sure[name]]
     value: float | bool | None = bool(names) if query.asks == "whether" else None
     unnamed = [seen for hit in hits if hit.name is None for seen in hit.frames]
-    numbered = [b for seen in unnamed for b in seen.beings if b.stranger and b.odds >= UNSURE]
+    numbered = [being for seen in unnamed for being in seen.unnamed if being.stranger]
     faces = {being.stranger for being in numbered if being.has_face}
     distinct = max([len(faces), *(len(seen.strangers) for seen in unnamed)])
     if query.asks == "how_many":

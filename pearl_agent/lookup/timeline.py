@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pearl_agent.lookup.scenes import deeds_of, odds_of
-from pearl_agent.names import stranger_in
 from pearl_agent.query import Scene
 from pearl_agent.recognition.moves import Deed
 from pearl_agent.recognition.sight import Sight
@@ -194,14 +193,14 @@ def visits_of(sight: Sight, name: str) -> list[Hit]:
 
 def labelled(sight: Sight, frames: list[Seen], names: Iterable[str]) -> list[Seen]:
     """The frames with those of `names` that are strangers' labels among their names."""
-    numbers = {n for name in names if name not in sight.galleries and (n := stranger_in(name))}
+    numbers = sight.numbers_among(names)
     return [seen.with_labels(numbers) for seen in frames] if numbers else frames
 
 
 def _with(seen: Seen, name: str | None, like: Seen, odds: float) -> Seen:
     """The frame with these odds for someone, who stands where they do in `like`."""
     if name is None:
-        unnamed = [each for each in like.beings if each.odds >= UNSURE][: 1 if odds > 0 else None]
+        unnamed = like.unnamed[: 1 if odds > 0 else None]
         return replace(seen, beings=tuple(each._replace(odds=UNSURE + odds) for each in unnamed))
     if name not in like.found:
         return seen

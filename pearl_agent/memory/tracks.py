@@ -98,13 +98,12 @@ class Tracks:
         self, stream: Stream, first: int, last: float, beside: Collection[int] | None = None
     ) -> list[Stay]:
         """Those of a range of blocks; or only of the blocks that hold a track of `beside`."""
-        blocks = f"AND block IN (SELECT block FROM tracks WHERE id {_IN_IDS} AND +stream = :stream)"
+        blocks = "block BETWEEN :first AND :last"
+        if beside is not None:
+            holding = f"SELECT block FROM tracks WHERE id {_IN_IDS} AND +stream = :stream"
+            blocks = f"+{blocks} AND block IN ({holding})"
         rows = self._tuples(
-            f"SELECT {_STAY} FROM tracks WHERE stream = :stream AND +block BETWEEN :first AND :last"
-            f" {blocks} ORDER BY block, place"
-            if beside is not None
-            else f"SELECT {_STAY} FROM tracks WHERE stream = :stream"
-            " AND block BETWEEN :first AND :last ORDER BY block, place",
+            f"SELECT {_STAY} FROM tracks WHERE stream = :stream AND {blocks} ORDER BY block, place",
             stream=stream.id,
             first=first,
             last=last,
@@ -177,10 +176,7 @@ class Tracks:
         with catalogue.transaction():
             if not catalogue.value(sql, stamp=stamp, **key):
                 return
-            for table in "tracks", "watched", "untracked":
-                catalogue.rows(
-                    f"DELETE FROM {table} WHERE stream = :stream AND block = :block", **key
-                )
+            _clear(catalogue, key)
             for start, end in watched:
                 catalogue.insert("watched", **key, start=start, end=end)
             for place, track in enumerate(tracks):
@@ -233,8 +229,7 @@ def drop_with(catalogue: Catalogue, clips: Sequence[int]) -> None:
     blocks = catalogue.tuples(f"SELECT DISTINCT {BLOCKS_OF_LOOKS} WHERE id {_IN_IDS}", ids=ids)
     for stream, block in blocks:
         key = {"stream": stream, "block": block}
-        for table in "tracks", "watched", "untracked":
-            catalogue.rows(f"DELETE FROM {table} WHERE stream = :stream AND block = :block", **key)
+        _clear(catalogue, key)
         catalogue.rows(
             "INSERT INTO untracked (stream, block)"
             " SELECT :stream, :block FROM clips WHERE stream = :stream"
@@ -243,6 +238,11 @@ def drop_with(catalogue: Catalogue, clips: Sequence[int]) -> None:
             ids=ids,
             **key,
         )
+
+
+def _clear(catalogue: Catalogue, key: dict[str, int]) -> None:
+    for table in "tracks", "watched", "untracked":
+        catalogue.rows(f"DELETE FROM {table} WHERE stream = :stream AND block = :block", **key)
 
 
 def write_details(catalogue: Catalogue, number: int, track: Track) -> None:

@@ -1,7 +1,7 @@
 """Who is seen when, as far as can be known at one moment."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -56,6 +56,10 @@ class Sight:
         now, found = self.now, self.now.found.get(name)
         look = self.looks.between(now.stream, now.time, now.time)[-1]
         return next((each for each in look.subjects if found and each.box == found.box), None)
+
+    def numbers_among(self, names: Iterable[str]) -> set[int]:
+        """Of those that are strangers' labels, and nobody's name."""
+        return {n for name in names if name not in self.galleries and (n := stranger_in(name))}
 
     def past(self, span: Span) -> list[Seen]:
         """Every sampled frame in a span of this stream, ends included."""
@@ -127,8 +131,8 @@ class Sight:
         stale = {p.number for p in unsettled if p.stream == stream and first <= p.number <= last}
         stays = [s for s in stored.stays(stream, first, last, beside) if s.block not in stale]
         watched = [row for row in stored.watched(stream, first, last) if row[0] not in stale]
-        table = table_of(self._scores, [stay.id for stay in stays]) if stays else None
-        candidates = candidates_of(table, names) if table else []
+        ids = [stay.id for stay in stays]
+        candidates = candidates_of(table_of(self._scores, ids), names) if ids else []
         is_recent = all(Place(stream, number) in unsettled[-_RECENT:] for number in stale)
         blocks = {} if not stale else self._recent if is_recent else self._all
         unstored = {number: blocks[Place(stream, number)] for number in sorted(stale)}
@@ -143,10 +147,7 @@ class Sight:
         return Reading(stream, verdicts, sorted(watched), unstored)
 
     def _tracks_like(self, names: Collection[str]) -> list[int]:
-        numbers = [
-            number for name in names if name not in self.galleries if (number := stranger_in(name))
-        ]
-        ids = list(self.looks.memory.tracks.of_strangers(numbers))
+        ids = list(self.looks.memory.tracks.of_strangers(self.numbers_among(names)))
         for name, each in zip(self.galleries, self._scores, strict=True):
             if name in names:
                 ids += each.rows["track"][each.rows["score"] > 0].tolist()

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from pearl_agent.memory.moment import Still
@@ -44,16 +45,11 @@ class Stranger:
 
     @property
     def visits(self) -> list[Evidence]:
-        visits: list[Evidence] = []
-        for reading, stay in self.stays:
-            end = min(stay.end, self.sight.looks.view_of(reading.stream.name).time)
-            visit = Evidence(reading.stream.name, stay.start, end)
-            last = visits[-1] if visits and visits[-1].stream == visit.stream else None
-            spans = [(each.start, each.end) for each in (last, visit) if each]
-            if last and len(joined(spans)) == 1:
-                visits[-1] = replace(last, end=max(last.end, end))
-            else:
-                visits.append(visit)
+        visits = []
+        for stream, own in groupby(self.stays, lambda each: each[0].stream.name):
+            now = self.sight.looks.view_of(stream).time
+            spans = joined((stay.start, min(stay.end, now)) for _, stay in own)
+            visits += [Evidence(stream, *span) for span in spans]
         return visits
 
     def pictures(self) -> Iterator[Picture]:
