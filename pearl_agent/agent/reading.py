@@ -151,9 +151,9 @@ def _in_conversation(context: Context) -> Setting:
 
     for exchange in context.history:
         last, named = setting.last, tuple(n for n in exchange.concepts if is_known(n))
-        named = named or tuple(
-            labels_in(exchange.answer)[:1] if exchange.kind != "definition" else ()
-        )
+        labels = set(labels_in(exchange.answer))
+        if not named and exchange.kind == "answer" and len(labels) == 1:
+            named = tuple(labels)
         if exchange.kind in {"answer", "declined"}:
             queries = context.readings.of(exchange)
             if queries is None:  # It was asked in an earlier sitting.

@@ -52,6 +52,11 @@ def test_a_pronoun_means_the_stranger_just_spoken_of(door):
     assert door.ask("When did you first see him?").answer == "Stranger 2 was first seen at 0:03."
 
 
+def test_after_a_list_of_strangers_a_pronoun_picks_none_of_them(door):
+    door.ask("/strangers")
+    assert "Stranger" not in door.ask("When did you first see him?").answer
+
+
 @pytest.mark.parametrize(
     ("time", "question"),
     [(14, "Has that man been here before?"), (17, "What did Stranger 3 wear?")],
