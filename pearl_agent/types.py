@@ -104,3 +104,12 @@ class Evidence:
     stream: str
     start: float
     end: float
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """Words that were heard or subtitled. They are known from their end on."""
+
+    start: float
+    end: float
+    text: str
