@@ -1,6 +1,7 @@
 """`pearl memory`: look into a memory, check it, and erase from it."""
 
 import argparse
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -42,7 +43,7 @@ def add_parser(commands: options.Commands) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    for run in (info, clips, concepts):
+    for run in (info, clips, speech, concepts):
         action(run)
     action(strangers).add_argument("--out", metavar="DIR", type=Path)
     saving = action(frame)
@@ -64,8 +65,9 @@ def info(args: argparse.Namespace) -> None:
     with options.memory_from(args) as memory:
         held = memory.info()
         streams = {stream: memory.covered(stream) for stream in memory.streams()}
+        heard = {stream: memory.view(stream, math.inf).listened() for stream in streams}
     if args.json:
-        listed = [asdict(stream) | {"covered": spans} for stream, spans in streams.items()]
+        listed = [asdict(s) | {"covered": spans, "heard": heard[s]} for s, spans in streams.items()]
         print_json({"memory": str(memory.path), **asdict(held), "streams": listed})
         return
     rows = [
@@ -73,11 +75,12 @@ def info(args: argparse.Namespace) -> None:
         ("Models", ", ".join(filter(None, [held.embedder, held.perceiver])) or "none yet"),
         ("Clips", f"{held.clips}" + f", {held.pending} not searchable yet" * bool(held.pending)),
         ("Concepts", str(held.concepts)),
+        ("Utterances", str(held.utterances)),
         ("Turns", str(held.exchanges)),
     ]
     for stream, spans in streams.items():
-        seen = format_time(sum(end - start for start, end in spans))
-        rows.append(("Stream", f"{stream.name} ({seen} seen)"))
+        listened = f", {_length(heard[stream])} heard" if heard[stream] else ""
+        rows.append(("Stream", f"{stream.name} ({_length(spans)} seen{listened})"))
     print_table((), rows)
 
 
@@ -92,6 +95,19 @@ def clips(args: argparse.Namespace) -> None:
     for clip in stored:
         span = format_span(clip.start, clip.end)
         _tell(f"{clip.stream}  {span:<11} {clip.end - clip.start:4.1f} s")
+
+
+def speech(args: argparse.Namespace) -> None:
+    """list what was said in all its streams, or in --stream"""
+    name = options.settings_from(args).stream
+    with options.memory_from(args) as memory:
+        stored = memory.speech(memory.stream(name) if name else None)
+    if args.json:
+        print_json([asdict(said.evidence) | {"text": said.text} for said in stored])
+        return
+    _tell(*(f"{s.stream}  {format_span(s.start, s.end):<11} {s.text}" for s in stored))
+    if not stored:
+        say("No speech has been heard.")
 
 
 def concepts(args: argparse.Namespace) -> None:
@@ -150,13 +166,14 @@ def verify(args: argparse.Namespace) -> int:
 
 
 def forget(args: argparse.Namespace) -> int:
-    """erase a name, its views and the turns that mention it"""
+    """erase a name, its views, and the turns and speech that mention it"""
     name = " ".join(args.name)
     with options.memory_from(args, write=True) as memory:
         if not _confirmed(args, f"Forget {name} in {memory.path}?"):
             return 1
         gone = _upkeep(memory).forget(name)
     counts = [(gone.views, "view"), (gone.sightings, "sighting"), (gone.exchanges, "turn")]
+    counts += [(gone.utterances, "utterance")] if gone.utterances else []
     summary = (
         f"Forgot {gone.name}: {', '.join(_count(*each) for each in counts)}. "
         "The footage stays until it is pruned (`pearl memory prune`)."
@@ -170,7 +187,7 @@ def forget(args: argparse.Namespace) -> int:
 
 
 def prune(args: argparse.Namespace) -> int:
-    """erase old clips, by --older-than or --max-size; concepts stay"""
+    """erase old clips and their speech, by --older-than or --max-size; concepts stay"""
     settings = options.settings_from(args)
     age = settings.max_age.total_seconds() if settings.max_age else None
     age = age if args.older_than is None else parse_age(args.older_than)
@@ -256,6 +273,10 @@ def _confirmed(args: argparse.Namespace, question: str) -> bool:
     if not agreed:
         say("Nothing was erased.")
     return agreed
+
+
+def _length(spans: list[tuple[float, float]]) -> str:
+    return format_time(sum(end - start for start, end in spans))
 
 
 def _count(number: int, noun: str) -> str:

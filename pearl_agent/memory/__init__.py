@@ -1,7 +1,7 @@
 """What the agent remembers: clips, concepts and the conversation, in one private folder."""
 
 from pearl_agent.memory.folder import MemoryBusy
-from pearl_agent.memory.records import Clip, Concept, ConceptView, Exchange, Stream
+from pearl_agent.memory.records import Clip, Concept, ConceptView, Exchange, Said, Stream
 from pearl_agent.memory.store import Memory
 from pearl_agent.memory.view import MemoryView
 
@@ -13,5 +13,6 @@ __all__ = [
     "Memory",
     "MemoryBusy",
     "MemoryView",
+    "Said",
     "Stream",
 ]

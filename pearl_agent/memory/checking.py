@@ -4,7 +4,7 @@ import functools
 import json
 from dataclasses import dataclass
 
-from pearl_agent.memory import clips, concepts, erasing, tracks
+from pearl_agent.memory import clips, concepts, erasing, speech, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
@@ -23,6 +23,7 @@ class Info:
     """Clips that search cannot find yet."""
     concepts: int
     exchanges: int
+    utterances: int
     bytes: int
 
 
@@ -46,7 +47,11 @@ _RULES = {
         "SELECT count(*) FROM clips WHERE json_array_length(times) != json_array_length(frames)"
     ),
 }
-_TRACK_RULES = {
+_LATER_RULES = {
+    "Utterances that end before they start": "SELECT count(*) FROM utterances WHERE end < start",
+    "Sizes of utterances' vectors besides the first": (
+        "SELECT count(DISTINCT length(vector)) - 1 FROM meanings"
+    ),
     "Tracks without their details": (
         "SELECT count(*) FROM tracks WHERE id NOT IN (SELECT track FROM track_details)"
     ),
@@ -66,6 +71,7 @@ def info(catalogue: Catalogue) -> Info:
         pending=catalogue.value("SELECT count(*) FROM clips WHERE NOT indexed"),
         concepts=len(concepts.read(catalogue)),
         exchanges=catalogue.value("SELECT count(*) FROM exchanges"),
+        utterances=speech.count(catalogue),
         bytes=folder_size(catalogue.folder),
     )
 
@@ -76,7 +82,7 @@ def verify(catalogue: Catalogue, files: FrameFiles, index: Index, *, repair: boo
         return Verdict((damage,), "failed", 0)
     problems = [
         f"{what}: {count}."
-        for what, query in (_RULES | (_TRACK_RULES if catalogue.format > 1 else {})).items()
+        for what, query in (_RULES | (_LATER_RULES if catalogue.format > 1 else {})).items()
         if (count := catalogue.value(query)) > 0
     ]
     broken = _without_frames(catalogue, files)
@@ -84,7 +90,7 @@ def verify(catalogue: Catalogue, files: FrameFiles, index: Index, *, repair: boo
         with catalogue.transaction():
             for clip in broken:
                 clips.uncover(catalogue, clip)
-        erasing.drop_clips(catalogue, files, index, [clip.id for clip in broken])
+        erasing.drop_clips(catalogue, files, index, [clip.id for clip in broken], keep_speech=True)
     else:
         problems += [
             f"Clip {format_span(clip.start, clip.end)} of {clip.stream!r} has a missing or "

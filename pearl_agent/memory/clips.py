@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from pearl_agent.memory import spans
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.records import Clip, Matrix, Sample, Stream
-
-SEAM = 0.002
-"""Clips this close, in seconds, adjoin. Containers round times to the millisecond."""
+from pearl_agent.memory.spans import SEAM
 
 IN_TIME_ORDER = "ORDER BY clips.stream, clips.start, clips.end"
 
@@ -57,11 +56,7 @@ def add(
     )
     if motion is not None:
         catalogue.insert("motion", clip=number, motion=motion)
-    touching = f"spans WHERE stream = :stream AND end >= :start - {SEAM} AND start <= :end + {SEAM}"
-    for first, last in catalogue.rows(f"SELECT start, end FROM {touching}", **span):
-        start, end = min(start, first), max(end, last)
-    catalogue.rows(f"DELETE FROM {touching}", **span)
-    catalogue.insert("spans", stream=stream.id, start=start, end=end)
+    spans.add(catalogue, "spans", stream.id, start, end)
     return select(catalogue, same, **span)[0]
 
 

@@ -19,7 +19,8 @@ def record(catalogue: Catalogue, exchange: Exchange) -> None:
         answer=exchange.answer,
         kind=exchange.kind,
         concepts=json.dumps(exchange.concepts, ensure_ascii=False),
-        evidence=json.dumps(list(map(astuple, exchange.evidence)), default=float),
+        evidence=_packed(exchange.evidence),
+        heard=_packed(exchange.heard),
     )
 
 
@@ -41,7 +42,29 @@ def select(
             answer=row["answer"],
             kind=row["kind"],
             concepts=tuple(json.loads(row["concepts"])),
-            evidence=tuple(Evidence(*each) for each in json.loads(row["evidence"])),
+            evidence=_unpacked(row["evidence"]),
+            heard=_unpacked(row["heard"]) if catalogue.format > 1 else (),
         )
         for row in reversed(rows)
     }
+
+
+def drop_quoting(catalogue: Catalogue, utterances: str, /, **values: Any) -> int:
+    """Delete the turns that drew on some `utterances WHERE ...`, and say how many."""
+    catalogue.rows(
+        "DELETE FROM exchanges WHERE heard != '[]' AND EXISTS (SELECT 1 FROM json_each(heard) AS it"
+        f" JOIN (SELECT stream, start, end FROM {utterances}) AS said"
+        " ON said.stream = (SELECT id FROM streams WHERE name = json_extract(it.value, '$[0]'))"
+        " AND said.end > json_extract(it.value, '$[1]')"
+        " AND said.start < json_extract(it.value, '$[2]'))",
+        **values,
+    )
+    return int(catalogue.value("SELECT changes()"))
+
+
+def _packed(evidence: tuple[Evidence, ...]) -> str:
+    return json.dumps(list(map(astuple, evidence)), default=float)
+
+
+def _unpacked(text: str) -> tuple[Evidence, ...]:
+    return tuple(Evidence(*each) for each in json.loads(text))

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from pearl_agent.errors import PearlError
-from pearl_agent.memory import forgetting, looks, tracks
+from pearl_agent.memory import forgetting, looks, speech, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
@@ -70,9 +70,12 @@ def prune(
     index_per_clip = folder_size(index.folder) / max(1, catalogue.value(count))
     doomed: list[int] = []
     if older_than is not None:
-        old = "SELECT id FROM clips WHERE recorded < :limit"
-        doomed = [row["id"] for row in catalogue.rows(old, limit=time.time() - older_than)]
+        old, limit = "recorded < :limit", time.time() - older_than
+        doomed = [n for (n,) in catalogue.rows(f"SELECT id FROM clips WHERE {old}", limit=limit)]
+        with catalogue.transaction():  # Speech may have been heard ahead of its footage.
+            speech.drop(catalogue, speech.select(catalogue, old, limit=limit))
         drop_clips(catalogue, files, index, doomed)
+        _finish(catalogue, files)
     erased = len(doomed)
     while max_bytes is not None and (left := catalogue.value(count)):
         other_bytes = catalogue.size() + index_per_clip * left
@@ -88,8 +91,8 @@ def prune(
 
 
 def expire(catalogue: Catalogue, files: FrameFiles, index: Index, age: float) -> int:
-    overdue = "SELECT 1 FROM clips WHERE recorded < :limit LIMIT 1"
-    if not catalogue.value(overdue, limit=time.time() - age):
+    overdue = (f"SELECT 1 FROM {t} WHERE recorded < :limit" for t in ("clips", "utterances"))
+    if not catalogue.value(f"{' UNION ALL '.join(overdue)} LIMIT 1", limit=time.time() - age):
         return 0
     return prune(catalogue, files, index, age * _SHARE_OF_CAP, None)
 
@@ -105,13 +108,22 @@ def _beyond(catalogue: Catalogue, files: FrameFiles, overhead: float, budget: fl
     return []
 
 
-def drop_clips(catalogue: Catalogue, files: FrameFiles, index: Index, ids: Sequence[int]) -> None:
+def drop_clips(
+    catalogue: Catalogue,
+    files: FrameFiles,
+    index: Index,
+    ids: Sequence[int],
+    *,
+    keep_speech: bool = False,
+) -> None:
     if not ids:
         return
     with index.discarded():
         for first in range(0, len(ids), _BATCH):
             with catalogue.transaction():
                 tracks.drop_with(catalogue, ids[first : first + _BATCH])
+                if not keep_speech:
+                    speech.drop_with(catalogue, ids[first : first + _BATCH])
                 catalogue.rows(
                     "DELETE FROM clips WHERE id IN (SELECT value FROM json_each(:ids))",
                     ids=json.dumps(ids[first : first + _BATCH]),
@@ -136,6 +148,11 @@ def _finish(catalogue: Catalogue, files: FrameFiles) -> None:
         _empty_log(catalogue)
         catalogue.set("unfinished prune", None)
     with catalogue.lock:
+        if catalogue.setting("unfinished silencing"):
+            with catalogue.transaction():
+                catalogue.rewrite(*speech.TABLES)
+            _empty_log(catalogue)
+            catalogue.set("unfinished silencing", None)
         if catalogue.setting("unfinished forget"):
             if catalogue.setting("unpadded"):
                 _vacuum(catalogue)

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pearl_agent.memory import concepts, conversation, looks, streams
+from pearl_agent.memory import concepts, conversation, looks, speech, streams
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.concepts import Lineage
+from pearl_agent.memory.phrases import bare
 from pearl_agent.memory.tracks import Tracks
 from pearl_agent.names import fold
 
@@ -27,6 +28,7 @@ class Forgotten:
     exchanges: int
     namesakes: tuple[str, ...]
     """Other concepts and videos whose own names contain the name. They are kept."""
+    utterances: int = 0
 
 
 class Traces(NamedTuple):
@@ -58,12 +60,14 @@ def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
         else:
             _redact(catalogue, other, names)
     namesakes += [s.name for s in streams.read(catalogue) if names.occur_in(s.name, s.location)]
+    spoken = [said for said in speech.select(catalogue) if names.are_spoken_in(said.text)]
     return Forgotten(
         name=target.name,
         views=len(target.views),
         sightings=sum(_erase_track(catalogue, number) for number in traces.tracks),
-        exchanges=_erase_exchanges(catalogue, names),
+        exchanges=_erase_exchanges(catalogue, names) + speech.drop(catalogue, spoken),
         namesakes=tuple(namesakes),
+        utterances=len(spoken),
     )
 
 
@@ -73,6 +77,11 @@ class _Names:
     def __init__(self, keys: Iterable[str]) -> None:
         longest_first = sorted(keys, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(_whole_word, longest_first)), re.IGNORECASE)
+        self._spoken = re.compile("|".join(_whole_word(bare(key) or key) for key in longest_first))
+
+    def are_spoken_in(self, text: str) -> bool:
+        """A transcript may spell a name without its accents or its hyphen."""
+        return self.occur_in(text) or bool(self._spoken.search(bare(text)))
 
     def occur_in(self, *texts: str) -> bool:
         return any(self._pattern.search(fold(text)) for text in texts)

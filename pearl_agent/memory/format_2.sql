@@ -1,6 +1,7 @@
 -- Format 2, made from format 1. Never edit a released format. docs/memory.md describes the tables.
 
 ALTER TABLE events ADD COLUMN face BLOB;
+ALTER TABLE exchanges ADD COLUMN heard TEXT NOT NULL DEFAULT '[]';
 
 CREATE INDEX clips_by_age ON clips (recorded);
 CREATE INDEX clips_by_length ON clips (end - start);
@@ -54,6 +55,49 @@ CREATE TABLE matches (
     through INTEGER NOT NULL,
     scores BLOB NOT NULL
 );
+
+CREATE TABLE listened (
+    stream INTEGER NOT NULL REFERENCES streams,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    UNIQUE (stream, end)
+);
+
+CREATE TABLE silenced (
+    stream INTEGER NOT NULL REFERENCES streams,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    UNIQUE (stream, end)
+);
+
+CREATE TABLE utterances (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    stream INTEGER NOT NULL REFERENCES streams,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    recorded REAL NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX utterances_by_end ON utterances (stream, end);
+CREATE INDEX utterances_by_age ON utterances (recorded);
+
+CREATE TABLE meanings (
+    utterance INTEGER PRIMARY KEY REFERENCES utterances ON DELETE CASCADE,
+    vector BLOB NOT NULL
+);
+
+-- What format 1 had pruned is the part of each span that no clip covers.
+INSERT INTO silenced (stream, start, end)
+SELECT stream, reached, start FROM (
+    SELECT stream, start, max(end) OVER (
+        PARTITION BY span ORDER BY start, end ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ) AS reached FROM (
+        SELECT rowid AS span, stream, start, start AS end FROM spans
+        UNION ALL SELECT rowid, stream, end, end FROM spans
+        UNION ALL SELECT spans.rowid, stream, clips.start, clips.end FROM spans
+        JOIN clips USING (stream) WHERE clips.end > spans.start AND clips.end <= spans.end
+    )
+) WHERE start - reached > 0.002;
 
 INSERT INTO untracked (stream, block)
 SELECT DISTINCT stream, CAST(time / 120 AS INTEGER) FROM looks JOIN clips ON id = clip;

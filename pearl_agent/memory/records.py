@@ -1,7 +1,7 @@
 """The values that a memory stores and returns. Times are seconds from the start of a stream."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,20 @@ class Clip:
     times: tuple[float, ...]
     indexed: bool = field(compare=False)
     """Whether search can find it yet."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.stream, self.start, self.end)
+
+
+class Said(NamedTuple):
+    """A stored utterance."""
+
+    id: int
+    stream: str
+    start: float
+    end: float
+    text: str
 
     @property
     def evidence(self) -> Evidence:
@@ -100,3 +114,5 @@ class Exchange:
     kind: str
     concepts: tuple[str, ...]
     evidence: tuple[Evidence, ...]
+    heard: tuple[Evidence, ...] = ()
+    """The speech that the answer draws on. The turn is erased with any of it."""

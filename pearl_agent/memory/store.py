@@ -18,6 +18,8 @@ from pearl_agent.memory import (
     erasing,
     folder,
     forgetting,
+    spans,
+    speech,
     streams,
     tracks,
 )
@@ -33,19 +35,20 @@ from pearl_agent.memory.records import (
     Kind,
     Matrix,
     Role,
+    Said,
     Sample,
     Stream,
 )
 from pearl_agent.memory.search import Search, unit
 from pearl_agent.memory.view import MemoryView
-from pearl_agent.types import Box, Face, Frame, Subject, Vector
+from pearl_agent.types import Box, Face, Frame, Subject, Utterance, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
 log = logging.getLogger(__name__)
 
 
 class Memory:
-    """Streams, their clips, named concepts and the conversation. Any thread may call any method.
+    """Streams, their clips and speech, concepts and the conversation. Any thread may call it.
 
     A change is on disk when its method returns. One process writes at a time, and a second gets
     `MemoryBusy`. With `write=False` any number may read beside it, and see each change at once.
@@ -159,8 +162,31 @@ class Memory:
 
     def covered(self, stream: Stream) -> list[tuple[float, float]]:
         """The stretches that have been stored, pruned ones included, in time order."""
-        sql = "SELECT start, end FROM spans WHERE stream = :id ORDER BY end"
-        return [(start, end) for start, end in self._catalogue.rows(sql, id=stream.id)]
+        return spans.read(self._catalogue, "spans", stream.id)
+
+    def add_speech(
+        self, stream: Stream, start: float, end: float, utterances: Sequence[Utterance]
+    ) -> None:
+        """Record that a stretch was listened to, and what was said in it. Repeats add nothing."""
+        with self._catalogue.transaction():
+            speech.add(self._catalogue, stream, start, end, utterances)
+
+    def heard(self, stream: Stream) -> list[tuple[float, float]]:
+        """The stretches that need no more listening to, erased ones included, in time order."""
+        return speech.heard(self._catalogue, stream)
+
+    def speech(self, stream: Stream | None = None) -> list[Said]:
+        condition = "stream = :id" if stream else "1"
+        return speech.select(self._catalogue, condition, id=stream and stream.id)
+
+    def meanings(self, model: str, ids: Sequence[int]) -> tuple[list[int], Matrix]:
+        """Those of the utterances that have a vector from this model, and a row for each."""
+        return speech.meanings(self._catalogue, model, ids)
+
+    def add_meanings(self, model: str, ids: Sequence[int], vectors: Matrix) -> None:
+        """Keep utterances' vectors, in place of all that another model made."""
+        with self._catalogue.transaction():
+            speech.add_meanings(self._catalogue, model, ids, vectors)
 
     def clips(self, stream: Stream | None = None) -> list[Clip]:
         condition = f"{'stream = :id' if stream else 1} {clips.IN_TIME_ORDER}"
@@ -283,7 +309,7 @@ class Memory:
     def forget(
         self, name: str, tracks: Collection[int] = (), pictured: Collection[int] = ()
     ) -> forgetting.Forgotten:
-        """Erase a concept from every file, with the turns that mention it. The footage stays.
+        """Erase a concept from every file, with the turns and speech that mention it.
 
         `tracks` are the ids of its own, and `pictured` those of other concepts' views that show it.
         """
@@ -297,7 +323,8 @@ class Memory:
     def prune(self, older_than: float | None = None, max_bytes: int | None = None) -> int:
         """Erase clips over `older_than` seconds old, then the oldest beyond a size; say how many.
 
-        Concepts and the conversation stay. The call is cheap when there is nothing to erase.
+        Their speech goes too, with the turns that drew on it. Concepts and other turns stay.
+        The call is cheap when there is nothing to erase.
         """
         erased = erasing.prune(self._catalogue, self._files, self._index, older_than, max_bytes)
         if erased and older_than is None and not self._warned_of_cap and not self._has_clips():

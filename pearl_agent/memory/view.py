@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pearl_agent.errors import InputError
-from pearl_agent.memory import clips, concepts, conversation, looks, streams
+from pearl_agent.memory import clips, concepts, conversation, looks, speech, streams
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.frames import FrameFiles
-from pearl_agent.memory.records import Clip, Concept, Exchange, Matrix, Sample, Stream
+from pearl_agent.memory.records import Clip, Concept, Exchange, Matrix, Said, Sample, Stream
 from pearl_agent.memory.scope import Scope, horizons
 from pearl_agent.memory.search import Search
+from pearl_agent.memory.spans import Span
 from pearl_agent.types import Look, Vector
 
 
@@ -112,6 +113,16 @@ class MemoryView:
 
     def look_times(self, start: float, end: float) -> list[float]:
         return looks.times(self._catalogue, self.scope(start, end))
+
+    def speech(
+        self, start: float | None = None, end: float | None = None, *, all_streams: bool = False
+    ) -> list[Said]:
+        """The utterances that have ended and touch the range, in time order."""
+        return speech.known(self._catalogue, self.scope(start, end, all_streams))
+
+    def listened(self) -> list[Span]:
+        """The stretches of this stream of which every word is known. Read it before `speech`."""
+        return speech.listened(self._catalogue, self.stream, self.time)
 
     def seconds(self, start: float, end: float) -> float:
         """How much footage there is of a range."""

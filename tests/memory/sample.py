@@ -10,6 +10,7 @@ from pathlib import Path
 from pearl_agent import Assistant, Models, Settings
 from pearl_agent.memory.catalogue import FORMAT
 from pearl_agent.perception.perceiver import Perceiver
+from pearl_agent.types import Utterance
 from tests.fakes import ColourDetector, ColourEmbedder, ColourEncoder, ScriptedModel
 from tests.figures import actor, stage_frames
 
@@ -26,6 +27,7 @@ MESSAGES = {
     5.5: "That isn't Mira",
     8.5: "Who is here?",
 }
+SPEECH = [Utterance(1.0, 2.5, "Good morning."), Utterance(6.5, 8.0, "さようなら")]
 
 
 def make(archive):
@@ -41,6 +43,7 @@ def make(archive):
                 if frame.time in MESSAGES:
                     print(it.ask(MESSAGES[frame.time]).answer)
             it.flush()
+            it.memory.add_speech(it.stream, 0, 9, SPEECH)
         shutil.rmtree(Path(folder, "index"))  # No part of the format: it is rebuilt.
         shutil.make_archive(archive, "zip", folder)
 

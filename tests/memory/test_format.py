@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,9 @@ from tests.memory.building import all_bytes, forget, names
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def folder(request, tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name(f"format_{request.param}.zip"), tmp_path / "old")
-    return tmp_path / "old"
+    folder = tmp_path / str(request.param)
+    shutil.unpack_archive(Path(__file__).with_name(f"format_{request.param}.zip"), folder)
+    return folder
 
 
 def test_all_that_it_holds_is_read(folder):
@@ -60,6 +62,24 @@ def test_all_that_it_holds_is_read(folder):
             8.5,
         )
         assert memory.verify().problems == ()
+
+
+def test_its_speech_is_read_if_it_has_any(folder):
+    for write in False, True:
+        with Memory(folder, write=write) as memory:
+            stream, has_speech = memory.stream(), memory.info().utterances > 0
+            texts = [said.text for said in memory.view(stream, 9).speech()]
+            assert texts == ["Good morning.", "さようなら"] * has_speech
+            assert memory.heard(stream) == [(0, 9)] * has_speech
+            assert has_speech == (folder.name == "2")
+
+
+def test_what_format_1_had_pruned_is_never_listened_to(tmp_path, no_index):
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path)
+    with closing(sqlite3.connect(tmp_path / CATALOGUE)) as old:
+        old.executescript("PRAGMA foreign_keys = ON; DELETE FROM clips WHERE start < 6")
+    with Memory(tmp_path) as memory:
+        assert memory.heard(memory.stream()) == [(0, 6)]
 
 
 def test_it_answers_once_converted_to_todays_models(folder, fake_models, no_index, capsys):
@@ -109,7 +129,7 @@ def migrate_until_killed(folder, statements):
 def test_a_kill_during_the_migration_loses_nothing(tmp_path, no_index):
     processes, formats = multiprocessing.get_context("forkserver"), []
     processes.set_forkserver_preload(["chromadb", "pearl_agent.memory", "pytest"])
-    for statements in (8, 14, 22, 25, 30, 55, 65):
+    for statements in (8, 14, 28, 33, 38, 63, 73):
         folder = tmp_path / str(statements)
         shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), folder)
         writer = processes.Process(target=migrate_until_killed, args=(folder, statements))
