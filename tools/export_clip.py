@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from langchain_core.tools import tool
@@ -14,8 +14,10 @@ from pearl_agent.english.periods import find_period
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.times import format_time
 from pearl_agent.types import Evidence, Frame
+from pearl_agent.video.file import FileSource
 from pearl_agent.video.opening import open_source
 from pearl_agent.video.pixels import MAX_FRAME_SIDE
+from pearl_agent.video.sound import FOR_PEOPLE, Tape
 from pearl_agent.video.source import Source
 from pearl_agent.video.writing import write_mp4
 
@@ -45,9 +47,9 @@ def export_clip(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, lis
     source = _original(context, part)
     with _new_file(part) as path:
         if source:
-            with closing(source):
+            with closing(source), _sound(source, part) as sound:
                 fps = _frame_rate(source, part)
-                write_mp4(path, _played(context, source, part, fps), fps)
+                write_mp4(path, _played(context, source, part, fps), fps, sound)
         else:
             write_mp4(path, _stored(context, part), 1)
     quality = "" if source else " It has the frames that memory keeps, one a second."
@@ -79,6 +81,11 @@ def _original(context: Context, part: Evidence) -> Source | None:
             source = open_source(Path(stream.location))
             return source if source.fingerprint == stream.fingerprint else None
     return None
+
+
+def _sound(source: Source, part: Evidence) -> AbstractContextManager[Tape | None]:
+    track = source.soundtrack if isinstance(source, FileSource) else None
+    return closing(track.tape(part.start, FOR_PEOPLE)) if track else nullcontext()
 
 
 def _frame_rate(source: Source, part: Evidence) -> float:

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 
 from pearl_agent.errors import InputError
+from pearl_agent.video import microphone
 from pearl_agent.video.live import Feed, LiveSource
+from pearl_agent.video.live_sound import LiveSound
 from pearl_agent.video.source import ArrayPixels
 
 _MAX_NUMBER = 99
@@ -16,7 +18,12 @@ def open_camera(number: int) -> LiveSource:
         raise InputError(f"There is no camera {number}. Cameras are numbered from 0.")
     name = f"camera {number}"
     return LiveSource(
-        _connect(number), lambda: _connect(number), name=name, location=name, fingerprint=name
+        _connect(number),
+        lambda: _connect(number),
+        name=name,
+        location=name,
+        fingerprint=name,
+        sound=LiveSound(microphone.switch_on),
     )
 
 

@@ -15,7 +15,10 @@ from pearl_agent.times import format_time, parse_time
 from pearl_agent.video import timeline
 from pearl_agent.video.pixels import DecodedPixels, Geometry
 from pearl_agent.video.probing import moving_track
+from pearl_agent.video.sound import main_track
+from pearl_agent.video.soundtrack import Soundtrack
 from pearl_agent.video.source import Shot
+from pearl_agent.video.subtitles import Cues, embedded
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +52,14 @@ class FileSource:
             if first is None:
                 raise InputError(f"No frame of {location!r} can be decoded. Try another copy.")
             self._origin = first.pts or 0
+            self._origin_seconds = self._origin * timeline.tick(stream)
             self._geometry = Geometry.of(stream, first)
+            self.lead = max(0.0, self._origin_seconds - (container.start_time or 0) / av.time_base)
+            """Seconds by which a player's clock, and so a subtitle file's, is ahead of ours."""
+            sound = main_track(container)
+            self.language = sound.language if sound else None
+            self._sound = sound and (sound.index, sound.codec_context is not None)
+            self._has_subtitles = bool(container.streams.subtitles)
 
     @cached_property
     def duration(self) -> float | None:
@@ -63,6 +73,22 @@ class FileSource:
                     time = end if packet.pts is None else (packet.pts - self._origin) * unit
                     end = max(end, time + ((packet.duration or 0) * unit or period))
         return round(end, 6)
+
+    @cached_property
+    def soundtrack(self) -> Soundtrack | None:
+        if not self._sound:
+            return None
+        label, (index, is_decodable) = repr(self.location), self._sound
+        if not is_decodable:
+            logger.warning("The sound of %s is in an unknown codec. Going on without it.", label)
+            return None
+        return Soundtrack(self._connect, label, index, self._track, self._origin_seconds)
+
+    def subtitle_track(self) -> Cues | None:
+        """The subtitles inside the file, if it has any that are text."""
+        if not self._has_subtitles:
+            return None
+        return embedded(self._connect, self._track, self._origin_seconds)
 
     def shots(self, start: float = 0.0) -> Generator[Shot]:
         seeks = [] if self._jumps else [start - lead for lead in _SEEK_LEADS if start > lead]
@@ -91,7 +117,7 @@ class FileSource:
 
     def _packets(self, container: InputContainer, stream: av.VideoStream) -> timeline.Packets:
         packets = container.demux(stream)
-        return timeline.spliced(packets, stream) if self._jumps else packets
+        return map(timeline.Splice(stream).shift, packets) if self._jumps else packets
 
     def _read(self, start: float, seek: float | None) -> Generator[Shot]:
         """Shots from a keyframe near `seek`, or else from one known to precede `start`."""

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from pearl_agent.errors import InputError
+from pearl_agent.video.live_sound import LiveSound
 from pearl_agent.video.source import Pixels, Shot
 
 logger = logging.getLogger(__name__)
@@ -46,8 +47,10 @@ class LiveSource:
         name: str,
         location: str,
         fingerprint: str,
+        sound: LiveSound | None = None,
     ) -> None:
         self.name, self.location, self.fingerprint = name, location, fingerprint
+        self.sound = sound or LiveSound()
         self.epoch = time.time()
         """The Unix time of second zero. Set it before `shots()` to continue an earlier clock."""
         self.dropped = 0
@@ -93,6 +96,7 @@ class LiveSource:
         self._thread.join(timeout=0.5)
 
     def _stop(self) -> None:
+        self.sound.stop()
         with self._changed:
             self._closed.set()
             self._changed.notify_all()

@@ -2,8 +2,10 @@
 
 import hashlib
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -12,8 +14,10 @@ from pearl_agent.errors import InputError
 from pearl_agent.video.address import Address
 from pearl_agent.video.file import FileSource
 from pearl_agent.video.live import STALL_SECONDS, Feed, LiveSource
+from pearl_agent.video.live_sound import LiveSound
 from pearl_agent.video.pixels import DecodedPixels, Geometry
 from pearl_agent.video.probing import video_tracks
+from pearl_agent.video.sound import main_track
 from pearl_agent.video.timeline import Packets, frame_period
 
 _OPEN_SECONDS = 8.0
@@ -43,12 +47,14 @@ def open_url(address: Address) -> FileSource | LiveSource:
             location=shown,
             fingerprint=fingerprint,
         )
+    sound = LiveSound()
     return LiveSource(
-        _feed(container, shown),
-        lambda: _feed(_open_live(address), shown),
+        _feed(container, shown, sound),
+        lambda: _feed(_open_live(address), shown, sound),
         name=shown,
         location=shown,
         fingerprint=address.fingerprint,
+        sound=sound,
     )
 
 
@@ -88,20 +94,23 @@ def _fingerprint(container: InputContainer, shown: str) -> str:
     return hashlib.sha256(size + opening).hexdigest()[:32]
 
 
-def _feed(container: InputContainer, label: str) -> Feed:
+def _feed(container: InputContainer, label: str, sound: LiveSound) -> Feed:
     with ExitStack() as on_refusal:
         on_refusal.enter_context(container)
         stream = video_tracks(container, label)[0]
         on_refusal.pop_all()
-    return _pictures(container, stream)
+    track = main_track(container)
+    sound.is_there = bool(track and track.codec_context)
+    tracks = (stream, track) if track and sound.is_there else (stream,)
+    return _pictures(container, stream, _until_stalled(container.demux(tracks), sound))
 
 
-def _pictures(container: InputContainer, stream: av.VideoStream) -> Feed:
+def _pictures(container: InputContainer, stream: av.VideoStream, packets: Packets) -> Feed:
     period, geometry = frame_period(stream), None
     # A playlist delivers seconds of video at once, of which only the last frame would be seen.
     paced, due = container.format.name in _PLAYLISTS, time.monotonic()
     with container, suppress(av.FFmpegError):
-        for packet in _until_stalled(container.demux(stream)):
+        for packet in packets:
             try:
                 frames = packet.decode()
             except av.error.InvalidDataError:
@@ -114,11 +123,14 @@ def _pictures(container: InputContainer, stream: av.VideoStream) -> Feed:
                 yield DecodedPixels(frame, geometry), period
 
 
-def _until_stalled(packets: Packets) -> Packets:
-    """On timing out, FFmpeg hands over a frame that it held, as if the stream were back."""
+def _until_stalled(packets: Iterator["av.Packet[Any]"], sound: LiveSound) -> Packets:
+    """The picture's. On timing out, FFmpeg hands over one that it held, as if it were back."""
     asked = time.monotonic()
     for packet in packets:
         if time.monotonic() - asked >= STALL_SECONDS:
             return
-        yield packet
-        asked = time.monotonic()
+        if packet.stream.type == "audio":
+            sound.offer(packet)
+        else:
+            yield packet
+            asked = time.monotonic()

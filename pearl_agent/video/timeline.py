@@ -28,21 +28,28 @@ def has_clock_jumps(container: av.container.InputContainer) -> bool:
     return bool(container.format.flags & flags.value)  # type: ignore[operator]
 
 
-def spliced(packets: Packets, stream: av.VideoStream) -> Packets:
-    """The packets, with timestamps shifted so that each new clock continues the one before."""
-    period, limit = round(frame_period(stream) / tick(stream)), _MAX_JUMP / tick(stream)
-    offset, previous, end = 0, None, None
-    for packet in packets:
+class Splice:
+    """Shifts the timestamps of a track's packets so that each new clock continues the last."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._period = round(frame_period(stream) / tick(stream))
+        self._limit = _MAX_JUMP / tick(stream)
+        self._previous: int | None = None
+        self._end: int | None = None
+        self.offset = 0
+
+    def shift(self, packet: "av.Packet[av.VideoStream]") -> "av.Packet[av.VideoStream]":
         if packet.pts is not None and packet.dts is not None:
             # Decoding times always rise, whereas display times are reordered.
-            if previous is not None and end is not None and not 0 <= packet.dts - previous <= limit:
-                offset, end = end - packet.pts, None
-            previous = packet.dts
-            packet.pts += offset
-            packet.dts += offset
-            ends = packet.pts + (packet.duration or period)
-            end = ends if end is None else max(end, ends)
-        yield packet
+            step = 0 if self._previous is None else packet.dts - self._previous
+            if self._end is not None and not 0 <= step <= self._limit:
+                self.offset, self._end = self._end - packet.pts, None
+            self._previous = packet.dts
+            packet.pts += self.offset
+            packet.dts += self.offset
+            ends = packet.pts + (packet.duration or self._period)
+            self._end = ends if self._end is None else max(self._end, ends)
+        return packet
 
 
 def from_keyframe(packets: Packets, target: int) -> Packets:

@@ -1,4 +1,4 @@
-"""Writing frames as an MP4 file."""
+"""Writing frames, and their sound, as an MP4 file."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -6,12 +6,19 @@ from itertools import chain
 from pathlib import Path
 
 import av
+from av.container import OutputContainer
 
 from pearl_agent.types import Frame
+from pearl_agent.video.sound import FOR_PEOPLE, Tape
 
 
-def write_mp4(path: str | Path, frames: Iterable[Frame], fps: float) -> None:
-    """Write H.264 at a constant rate, in the first frame's size. Frame times are not used."""
+def write_mp4(
+    path: str | Path, frames: Iterable[Frame], fps: float, sound: Tape | None = None
+) -> None:
+    """Write H.264 at a constant rate, in the first frame's size. Times are not used.
+
+    `sound` is in the shape `FOR_PEOPLE`, and starts with the first frame.
+    """
     images = (frame.image for frame in frames)
     first = next(images, None)
     if first is None:
@@ -26,8 +33,31 @@ def write_mp4(path: str | Path, frames: Iterable[Frame], fps: float) -> None:
         stream.width, stream.height = width, height
         # Halved colour planes, which every player reads, need even sides.
         stream.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
+        track = _SoundWriter(container, sound) if sound else None
         for index, image in enumerate(chain([first], images)):
             picture = av.VideoFrame.from_ndarray(image, format="rgb24")
             picture.pts = index
             container.mux(stream.encode(picture))
+            if track:
+                track.write_until((index + 1) / fps)
         container.mux(stream.encode())
+        if track:
+            track.finish()
+
+
+class _SoundWriter:
+    def __init__(self, container: OutputContainer, tape: Tape) -> None:
+        self._container = container
+        self._stream = container.add_stream("aac", rate=FOR_PEOPLE.rate, layout="stereo")
+        self._tape = tape
+        self._written = 0
+
+    def write_until(self, time: float) -> None:
+        samples = self._tape.take(self._tape.start + time).samples
+        frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), format="s16", layout="stereo")
+        frame.sample_rate, frame.pts = FOR_PEOPLE.rate, self._written
+        self._written += len(samples)
+        self._container.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._container.mux(self._stream.encode())

@@ -1,11 +1,13 @@
 import shutil
 
 import av
+import numpy as np
 import pytest
 
 from pearl_agent import Evidence, ToolCall
 from pearl_agent.tools import export_clip as module
 from tests.fakes import colour_of
+from tests.sounds import film, onset, tones, track
 from tests.videos import make_video
 
 
@@ -48,6 +50,29 @@ def test_the_part_is_found_and_saved_with_all_its_frames(assistant, here):
 def test_a_period_is_saved_up_to_now_and_no_further(assistant, here, text, expected):
     assistant.ask(text)
     assert [colours(path) for path in here.iterdir()] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "how"),
+    [("a.mp4", 0, {}), ("b.ts", 500, {"codec": "ac3", "layout": "5.1(side)", "start": 499})],
+)
+def test_a_saved_clip_keeps_a_click_with_its_flash(
+    open_assistant, here, tmp_path, name, start, how
+):
+    click = 4 + start - how.get("start", 0)
+    sound = track(tones(8, [(click, click + 0.05, "echo")]), **how)
+    assistant = open_assistant(film(tmp_path / name, 7, sound, start=start, flash=4))
+    assistant.advance(7)
+    assistant.ask("save from 0:03 to 0:06")
+    (saved,) = here.iterdir()
+    with av.open(saved) as container:
+        frames = container.decode(video=0)
+        assert [it.time for it in frames if it.to_ndarray(format="gray").mean() > 200] == [1]
+    with av.open(saved) as container:
+        frames = list(container.decode(audio=0))
+    samples = np.hstack([frame.to_ndarray() for frame in frames]).T * 32768
+    assert frames[0].time + onset(samples, 48_000) == pytest.approx(1, abs=0.01)
+    assert len(samples) / 48_000 == pytest.approx(3, abs=0.03)
 
 
 def test_nothing_is_overwritten_even_through_a_link(assistant, here, tmp_path):

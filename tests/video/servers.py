@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import av
 
 from pearl_agent.video.pictures import encode_jpeg
+from tests.sounds import sound_frame, tones
 from tests.video.footage import picture
 
 PASSWORD = "hunter2"
@@ -112,7 +113,7 @@ paths:
 
 
 class RtspServer:
-    """A real mediamtx, and a thread that publishes to it."""
+    """A real mediamtx, and a thread that publishes a picture and beeps to it."""
 
     def __init__(self, folder):
         with socket.socket() as spare:
@@ -161,7 +162,12 @@ class RtspServer:
             ):
                 stream = out.add_stream("libx264", FPS, options={"tune": "zerolatency", "g": "5"})
                 stream.width, stream.height = 96, 64
+                voice = out.add_stream("pcm_mulaw", 8000, layout="mono")
+                beeps = tones(1.2, [(0, 0.4, "bravo")], 8000).reshape(-1, 8000 // FPS)
                 for index in itertools.count():
+                    sound = sound_frame(beeps[index % len(beeps)], 8000)
+                    sound.pts = index * sound.samples
+                    out.mux(voice.encode(sound))
                     frame = av.VideoFrame.from_ndarray(picture(0, index), format="rgb24")
                     frame.pts = index
                     out.mux(stream.encode(frame))
