@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Generator, Sequence
 from contextlib import ExitStack, closing
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack
 
@@ -123,7 +123,8 @@ class Assistant:
                     MotionRecorder() if grounded else None,
                 ),
             )
-            worker = Worker(self._index, lambda: self.memory.pending(1, looks=grounded), self._tidy)
+            backlog = partial(self.memory.pending, 1, looks=grounded)
+            worker = Worker(self._index, backlog, self._tidy, self.models.right_of_way)
             self._observer = Observer(self._playhead, self._sight, self._watches)
             self._feed = Feed(self._playhead, worker, self._observer if grounded else None)
             self._opened = opened.pop_all()
@@ -145,6 +146,12 @@ class Assistant:
     def load_models(self) -> None:
         """Load them now, and refuse a memory that was made with others."""
         self._load(answering=True)
+        self.check_models()
+
+    def check_models(self) -> None:
+        """Raise if one could not be loaded, or is not the one that the memory was made with."""
+        if self.models.failure:
+            raise self.models.failure
         for role, name in self.models.vector_spaces().items():
             self.memory.bind(role, name)
 
@@ -307,7 +314,7 @@ class Assistant:
             warm_up(self.models, self._prompts, self._method.users_tools(self._extra_tools))
 
     def _giving_way(self, events: Generator[Event]) -> Generator[Event]:
-        with self._feed.worker.giving_way(), closing(events):
+        with self.models.right_of_way.taken(), closing(events):
             for event in events:
                 if isinstance(event, Turn) and event.kind in {"definition", "correction"}:
                     self._observer.names_changed()

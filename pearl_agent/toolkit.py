@@ -3,12 +3,16 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from functools import partial
+from typing import Any, Literal, Self, TypeVar, cast
 
 from pearl_agent.config import Settings
+from pearl_agent.models.apart import Apart
 from pearl_agent.models.interface import Embedder, ToolCaller, VisionLanguageModel
 from pearl_agent.models.loading import load_embedder, load_reader, load_vlm
 from pearl_agent.models.profiles import Profile, choose_profile
+from pearl_agent.models.sharing import RightOfWay
 from pearl_agent.perception.perceiver import Perceiver, load_perceiver
 
 log = logging.getLogger(__name__)
@@ -32,8 +36,12 @@ class Models:
         self._settings = settings or Settings()
         given = {"vlm": vlm, "embedder": embedder, "perceiver": perceiver}
         self._loaded: dict[str, Any] = {role: model for role, model in given.items() if model}
-        # One at a time: transformers changes global state while it loads.
-        self._loading = threading.RLock()
+        self._loading: dict[str, Future[Any]] = {}
+        self._lock = threading.Lock()
+        self._will_answer = False
+        self._standby: list[Apart] = []
+        self._failures: dict[str, BaseException] = {}
+        self.right_of_way = RightOfWay()
 
     @property
     def profile(self) -> Profile:
@@ -53,8 +61,7 @@ class Models:
     @property
     def reader(self) -> ToolCaller | None:
         """The text model that reads what the grammar cannot, if one is named."""
-        is_named = self._settings.reader or self._settings.reader_url
-        return self._once("reader", self._load_reader) if is_named else None
+        return self._once("reader", self._load_reader) if self._has_reader else None
 
     @property
     def embedder(self) -> Embedder:
@@ -63,16 +70,35 @@ class Models:
     @property
     def perceiver(self) -> Perceiver:
         """Finds and describes the subjects of a picture, for the grounded method."""
-        device, faces = self._settings.embedder_device, self._settings.face_model
-        return self._once("perceiver", lambda: load_perceiver(device or self.profile.device, faces))
+        return self._once("perceiver", self._load_perceiver)
 
     def load(self, *, vlm: bool = True) -> None:
-        """Load now, so that a failure comes before any work. Indexing needs no `vlm`."""
-        # The largest goes first, since loading it briefly takes twice its size.
-        needed = {"reader": vlm, "vlm": vlm, "embedder": True}
-        needed |= {"perceiver": self._settings.method == "grounded"}
-        for role in filter(needed.get, needed):
-            getattr(self, role)
+        """Load side by side, so that a failure comes before any work. Indexing needs no `vlm`."""
+        is_grounded, answers = self._settings.method == "grounded", vlm or self._will_answer
+        roles: list[tuple[str, Callable[[], object], bool]] = [
+            ("embedder", self._load_embedder, True),
+            ("perceiver", self._load_perceiver, is_grounded),
+            ("vlm", self._load_vlm, answers),
+            ("reader", self._load_reader, answers and self._has_reader),
+        ]
+        wanted = {role: load for role, load, is_on in roles if is_on and role not in self._loaded}
+        begun = {role: self._future(role, load) for role, load in wanted.items()}
+        awaited = [role for role in wanted if vlm or role in ("embedder", "perceiver")]
+        wait([begun[role] for role in awaited], return_when=FIRST_EXCEPTION)
+        for role in sorted(awaited, key=lambda role: not begun[role].done()):
+            self._once(role, wanted[role])
+
+    def expect_answers(self) -> Self:
+        """Have the models that answer load behind the others: on a CPU, in their own processes."""
+        self._will_answer = True
+        if not self._settings.vlm_url and self.profile.device == "cpu":
+            self._standby.append(Apart())
+        return self
+
+    @property
+    def failure(self) -> BaseException | None:
+        """Why one could not be loaded, if so. This waits for none."""
+        return next(iter(self._failures.copy().values()), None)
 
     def vector_spaces(self) -> dict[Literal["embedder", "perceiver"], str]:
         """The names of the loaded models whose vectors a memory stores."""
@@ -85,28 +111,66 @@ class Models:
 
     def _once(self, role: str, load: Callable[[], T]) -> T:
         if role not in self._loaded:
-            with self._loading:
-                if role not in self._loaded:
-                    self._loaded[role] = load()
+            try:
+                self._loaded[role] = self._future(role, load).result()
+            except Exception:
+                self._loading.pop(role, None)  # A server may be back by the next time.
+                raise
         model: T = self._loaded[role]
         return model
+
+    def _future(self, role: str, load: Callable[[], T]) -> Future[T]:
+        with self._lock:
+            if role not in self._loading:
+                future = self._loading[role] = Future()
+                # Not a pool's thread, which would keep the program alive to the end of a download.
+                threading.Thread(
+                    target=self._settle, args=(role, future, load), daemon=True
+                ).start()
+            return self._loading[role]
+
+    def _settle(self, role: str, future: Future[T], load: Callable[[], T]) -> None:
+        self._failures.pop(role, None)
+        try:
+            future.set_result(load())
+        except BaseException as error:
+            self._failures[role] = error
+            future.set_exception(error)
+
+    @property
+    def _has_reader(self) -> bool:
+        return bool(self._settings.reader or self._settings.reader_url)
 
     def _load_vlm(self) -> VisionLanguageModel:
         settings, profile = self._settings, self.profile
         name = settings.vlm or (None if settings.vlm_url else profile.vlm)
         self._announce(name, "a server" if settings.vlm_url else profile.device)
-        return load_vlm(
+        load = partial(
+            load_vlm,
             name,
             device=profile.device,
             url=settings.vlm_url,
             adapter=settings.answer_adapter,
             trust_remote_code=settings.trust_remote_code,
         )
+        return self._in_its_place(load, settings.vlm_url)
 
     def _load_reader(self) -> ToolCaller:
         name, url, device = self._settings.reader, self._settings.reader_url, self.profile.device
         self._announce(name, "a server" if url else device)
-        return load_reader(name, device=device, url=url)
+        load = partial(load_reader, name, device=device, url=url)
+        return self._in_its_place(load, url)
+
+    def _in_its_place(self, load: Callable[[], T], url: str | None) -> T:
+        if url or not self._will_answer or self.profile.device != "cpu":
+            return load()
+        with self._lock:
+            apart = self._standby.pop() if self._standby else Apart()
+        return cast(T, apart.load(load))
+
+    def _load_perceiver(self) -> Perceiver:
+        device = self._settings.embedder_device or self.profile.device
+        return load_perceiver(device, self._settings.face_model)
 
     def _load_embedder(self) -> Embedder:
         settings, profile = self._settings, self.profile

@@ -35,7 +35,9 @@ def run(args: argparse.Namespace) -> int:
 
     from pearl_agent.assistant import Assistant
 
-    with Assistant(settings=settings, load="all") as assistant:
+    with Assistant(settings=settings) as assistant:
         turn = assistant.ask(args.question, at=args.at)
+        if turn.kind == "error":  # A model that is wrong for it is the command's fault: status 2.
+            assistant.check_models()
         print_turn(turn, assistant, as_json=args.json, echo=False)
     return int(turn.kind == "error")

@@ -23,5 +23,5 @@ def run(args: argparse.Namespace) -> None:
     say(CREDIT)
     with tempfile.TemporaryDirectory(prefix="pearl-demo-") as scratch:
         args.memory = args.memory or Path(scratch) / "memory"
-        run_lines(args, video, SCRIPT)
+        run_lines(args, video, lambda: SCRIPT)
     say(f'Now try it yourself: pearl chat "{video}"')

@@ -1,6 +1,8 @@
 """`pearl run`: replay a script over a video."""
 
 import argparse
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,18 +25,30 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pearl_agent.session.script import read_script
+    def read() -> "list[Line]":
+        from pearl_agent.session.script import read_script
 
-    run_lines(args, args.source, read_script(args.script))
+        return read_script(args.script)
+
+    run_lines(args, args.source, read)
 
 
-def run_lines(args: argparse.Namespace, source: str | Path, lines: "list[Line]") -> None:
-    from pearl_agent.assistant import Assistant
-    from pearl_agent.session.script import replay
+def run_lines(
+    args: argparse.Namespace, source: str | Path, read: "Callable[[], list[Line]]"
+) -> None:
+    from pearl_agent.toolkit import Models
 
+    settings = options.settings_from(args)
+    models = Models(settings).expect_answers()  # Ahead of the slow imports, to run beside them.
+
+    from pearl_agent.session.script import ready_at, replay
+    from pearl_agent.video.opening import open_source
+
+    lines = read()
     with (
-        Assistant(source, settings=options.settings_from(args), load="all") as assistant,
-        progress(f"Watching {assistant.stream.name}", lines[-1].time) as report,
+        closing(open_source(source)) as opened,
+        progress(f"Watching {settings.stream or opened.name}", lines[-1].time) as report,
+        ready_at(lines[0].time, opened, settings, models, report) as assistant,
     ):
         for turn in replay(assistant, lines, report):
             report(None)

@@ -11,19 +11,19 @@ from pearl_agent.video.source import Source
 
 def refuse_if_busy(source: Source | None, settings: Settings) -> None:
     """Raise now what `open_memory` would raise, so that nobody waits for models in vain."""
-    path = _path(source, settings)
+    path = memory_path(source, settings)
     if source and path.exists() and (path.is_file() or any(path.iterdir())):
         Memory(path, create=False).close()
 
 
 def open_memory(source: Source | None, settings: Settings, models: Models) -> tuple[Memory, Stream]:
     try:
-        memory = Memory(_path(source, settings))
+        memory = Memory(memory_path(source, settings))
     except MemoryBusy:
         if source:
             raise
         # Beside a running chat there is nothing to record, only questions to answer.
-        memory = Memory(_path(source, settings), write=False)
+        memory = Memory(memory_path(source, settings), write=False)
     try:
         for role, name in models.vector_spaces().items():
             memory.bind(role, name)
@@ -33,7 +33,7 @@ def open_memory(source: Source | None, settings: Settings, models: Models) -> tu
         raise
 
 
-def _path(source: Source | None, settings: Settings) -> Path:
+def memory_path(source: Source | None, settings: Settings) -> Path:
     if settings.memory:
         return settings.memory
     return default_memory(source.name, source.fingerprint) if source else latest_memory()

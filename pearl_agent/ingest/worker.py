@@ -3,12 +3,12 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
 from pearl_agent.errors import ModelError
 from pearl_agent.memory import Clip
+from pearl_agent.models.sharing import RightOfWay
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +31,14 @@ class Worker:
         process: Callable[[Clip], object],
         backlog: Callable[[], list[Clip]],
         chores: Callable[[], bool],
+        right_of_way: RightOfWay,
     ) -> None:
         self._process, self._backlog, self._chores = process, backlog, chores
         self._queue: deque[Clip] = deque()
         self._early: deque[Clip] = deque(maxlen=QUEUE_SIZE)
         """Clips taken from the backlog, perhaps in the instant before they were submitted."""
         self._changed = threading.Condition()
-        self._turns = 0
+        self._right_of_way = right_of_way
         self._idle = self._stopping = self._behind = self._is_tidy = False
         self._stalled: ModelError | None = None
         self._failure: BaseException | None = None
@@ -82,17 +83,6 @@ class Worker:
         if self._failure:
             raise self._failure
 
-    @contextmanager
-    def giving_way(self) -> Iterator[None]:
-        with self._changed:
-            self._turns += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._turns -= 1
-                self._changed.notify_all()
-
     def close(self, timeout: float | None = None) -> None:
         with self._changed:
             self._stopping = True
@@ -110,7 +100,9 @@ class Worker:
     def _run(self) -> None:
         try:
             while job := self._next():
-                job()
+                self._right_of_way.give(_COURTESY_SECONDS)
+                if not self._stopping:
+                    job()
         except BaseException as error:
             with self._changed:
                 self._failure = error
@@ -119,7 +111,6 @@ class Worker:
     def _next(self) -> Callable[[], None] | None:
         with self._changed:
             while True:
-                self._changed.wait_for(lambda: not self._turns or self._stopping, _COURTESY_SECONDS)
                 if self._stopping:
                     return None
                 if self._queue:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pearl_agent.errors import InputError
+from pearl_agent.models.device import free_bytes, pick_device
 
 _GIGABYTE = 1e9
 
@@ -39,8 +40,6 @@ def choose_profile(device: str | None, name: str | None) -> Profile:
     """The named profile, or else the largest that fits in the device's free memory."""
     if name is not None and name not in _TIERS:
         raise InputError(f"There is no profile {name!r}. Choose from {', '.join(PROFILES)}.")
-    from pearl_agent.models.device import free_bytes, pick_device
-
     device = pick_device(device)
     if name is None:
         free = (free_bytes(device) or 0) / _GIGABYTE

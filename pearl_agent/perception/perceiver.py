@@ -1,19 +1,19 @@
 """Finding the subjects of a picture, before any of them has a name."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from pearl_agent.models.appearance import PatchEncoder
+from pearl_agent.models.detector import Detector
+from pearl_agent.models.device import pick_device
 from pearl_agent.models.interface import FaceReader
 from pearl_agent.models.loading import load_faces
 from pearl_agent.perception.faces import GOOD_FACE, close_ups, face_in
 from pearl_agent.perception.features import Matrix, describe
+from pearl_agent.perception.following import follow
 from pearl_agent.types import Box, Face, Image, Subject
-
-if TYPE_CHECKING:
-    from pearl_agent.models.appearance import PatchEncoder
-    from pearl_agent.models.detector import Detector
 
 PERSON = "person"
 _ANIMAL = "animal"
@@ -53,7 +53,7 @@ class Perceiver:
     """The feature space. Features made under another name cannot be compared with these."""
 
     def __init__(
-        self, detector: "Detector", encoder: "PatchEncoder", faces: FaceReader | None = None
+        self, detector: Detector, encoder: PatchEncoder, faces: FaceReader | None = None
     ) -> None:
         self._detector, self._encoder, self._faces = detector, encoder, faces
 
@@ -71,6 +71,16 @@ class Perceiver:
         things = _select(boxes, scores[:, len(BEINGS) :], _THINGS, CLEAR, _USUAL_COUNT)
         finds += _new(things, finds)[: max(0, _USUAL_COUNT - len(finds))]
         return self._describe(image, finds)
+
+    def followed(
+        self, subjects: Sequence[Subject], before: Image, now: Image
+    ) -> list[Subject] | None:
+        """The same subjects as they look now, without the detector; None if it is needed."""
+        boxes = follow([subject.box for subject in subjects], before, now)
+        if boxes is None:
+            return None
+        finds = [_Find(box, s.label, s.confidence) for box, s in zip(boxes, subjects, strict=True)]
+        return self._describe(now, self._with_close_ups(now, self._with_faces(now, finds)))
 
     def find(self, image: Image, kind: str) -> list[Subject]:
         """Whatever answers to a noun, such as "red mug", labelled with that noun."""
@@ -130,10 +140,6 @@ class Perceiver:
 
 
 def load_perceiver(device: str, face_model: str | None) -> Perceiver:
-    from pearl_agent.models.appearance import PatchEncoder
-    from pearl_agent.models.detector import Detector
-    from pearl_agent.models.device import pick_device
-
     device, faces = pick_device(device), load_faces(face_model)
     return Perceiver(Detector(device), PatchEncoder(device), faces)
 

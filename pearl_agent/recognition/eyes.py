@@ -1,15 +1,16 @@
 """Running the perceiver and the embedder on a clip's stills, no picture more than once."""
 
-import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from pearl_agent.memory import Concept, Memory
 from pearl_agent.memory.moment import Still
-from pearl_agent.models.change import changed_share
+from pearl_agent.models.change import NEWCOMER, changed_share
+from pearl_agent.models.device import threads
+from pearl_agent.models.sharing import remembering
 from pearl_agent.perception.features import Matrix
 from pearl_agent.perception.perceiver import Perceiver
 from pearl_agent.perception.stirring import stirred
@@ -20,8 +21,7 @@ from pearl_agent.video.pictures import decode_jpeg
 
 _PICTURES = 128
 """How many pictures' results are kept."""
-_NEW_SUBJECTS = 0.005
-"""Half of the area that a cat takes up across a room."""
+_SAMPLE_GAP = 0.99
 _NEW_SCENE = 0.1
 """A picture's vector hardly moves until this share of it has changed."""
 
@@ -34,11 +34,10 @@ class Eyes:
 
     def __init__(self, models: Models, memory: Memory) -> None:
         self._models, self._memory = models, memory
-        self._lock = threading.Lock()
-        self._perceived = lru_cache(_PICTURES)(self._perceive)
-        self._change = lru_cache(_PICTURES)(_change)
-        self._stirring = lru_cache(_PICTURES)(_stirring)
-        self._marked = lru_cache(_PICTURES)(_marked)
+        self._perceived = remembering(self._perceive, _PICTURES)
+        self._change = remembering(_change, _PICTURES)
+        self._stirring = remembering(_stirring, _PICTURES)
+        self._marked = remembering(_marked, _PICTURES)
 
     @property
     def perceiver(self) -> Perceiver:
@@ -50,17 +49,20 @@ class Eyes:
         self, stream: str, stills: Sequence[Still], concepts: Sequence[Concept], since: float = 0.0
     ) -> dict[float, tuple[Subject, ...]]:
         """The subjects of each still from `since` on. `stills` begin with their clip."""
-        found = {}
-        for at, picture in enumerate(self._stand_ins(stills, _NEW_SUBJECTS)):
+        pictures = self._stand_ins(stills, NEWCOMER)
+        leads = _leads(stills, pictures)
+
+        def look_at(at: int) -> tuple[Subject, ...]:
             time, jpeg = stills[at]
-            if time < since:
-                continue
-            with self._lock:
-                subjects = self._perceived(picture, _kinds(concepts, stream, time))
+            subjects = self._perceived(pictures[at], _kinds(concepts, stream, time), leads[at])
             before = stills[at - 1].jpeg if at else subjects and self._leading_to(stream, time)
             flags = self._stirring(subjects, before, jpeg) if before else None
-            found[time] = self._marked(subjects, flags) if flags else subjects
-        return found
+            return self._marked(subjects, flags) if flags else subjects
+
+        wanted = {still.time: at for at, still in enumerate(stills) if still.time >= since}
+        # Side by side they keep a CPU's cores busy, and reach a GPU as one batch.
+        with ThreadPoolExecutor(threads(), "pearl-eyes") as pool:
+            return dict(zip(wanted, pool.map(look_at, wanted.values()), strict=True))
 
     def vectors(self, stills: Sequence[Still]) -> Matrix:
         """One row for each still, at the precision at which a memory stores it."""
@@ -81,14 +83,20 @@ class Eyes:
             pictures.append(still.jpeg if is_new else pictures[-1])
         return pictures
 
-    def _perceive(self, jpeg: bytes, kinds: tuple[str, ...]) -> tuple[Subject, ...]:
+    def _perceive(
+        self, jpeg: bytes, kinds: tuple[str, ...], lead: bytes | None
+    ) -> tuple[Subject, ...]:
+        image, followed = decode_jpeg(jpeg), None
+        if lead:
+            earlier = self._perceived(lead, kinds, None)
+            followed = self.perceiver.followed(earlier, decode_jpeg(lead), image)
         return tuple(
             replace(
                 subject,
                 features=_rounded(subject.features),
                 face=subject.face and subject.face._replace(vector=_rounded(subject.face.vector)),
             )
-            for subject in self.perceiver.subjects(decode_jpeg(jpeg), kinds)
+            for subject in followed or self.perceiver.subjects(image, kinds)
         )
 
     def _leading_to(self, stream: str, time: float) -> bytes | None:
@@ -96,6 +104,22 @@ class Eyes:
         view = self._memory.view(self._memory.stream(stream), time)
         samples = [sample for clip in view.clips(time - 1e-3, time) for sample in view.frames(clip)]
         return samples[-1][1] if samples else None
+
+
+def _leads(stills: Sequence[Still], pictures: Sequence[bytes]) -> list[bytes | None]:
+    """The picture from which each one's subjects may be followed.
+
+    Every second new picture has one, so the detector is never more than one picture ago. A frame
+    between two samples has none: it is the one that the user is asking about.
+    """
+    leads: list[bytes | None] = [None]
+    for at in range(1, len(stills)):
+        if pictures[at] == pictures[at - 1]:
+            leads.append(leads[-1])
+        else:
+            is_sample = stills[at].time - stills[at - 1].time > _SAMPLE_GAP
+            leads.append(pictures[at - 1] if is_sample and not leads[-1] else None)
+    return leads
 
 
 def _rounded(vector: Vector) -> Vector:

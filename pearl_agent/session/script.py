@@ -1,6 +1,7 @@
 """Scripts of `TIME text` lines, and replaying one."""
 
 import logging
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -8,13 +9,19 @@ from typing import Any, NamedTuple, TypeVar
 from pearl_agent.agent.turn import MAX_TURN_LENGTH
 from pearl_agent.agent.turns import Turn
 from pearl_agent.assistant import Assistant
+from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
+from pearl_agent.ingest.opening import memory_path
 from pearl_agent.times import format_time, parse_time
+from pearl_agent.toolkit import Models
+from pearl_agent.video.source import Source
 
 log = logging.getLogger(__name__)
 
 _STRIDE = 4.0
 """Seconds of video between two reports of progress."""
+_LEAD = 20.0
+"""Seconds by which decoding may run ahead, too few to fill the queue of clips."""
 
 
 class Line(NamedTuple):
@@ -60,9 +67,43 @@ def read_line(row: str) -> Line:
 
 
 def play(assistant: Assistant, to: float, progress: Callable[[float], None]) -> None:
-    """`advance`, with reports of how far it is."""
-    for time in _strides(assistant, to):
-        progress(time)
+    """`advance`, with reports of how far it is. The video is decoded while the models work."""
+    while not assistant.ended and assistant.time + _STRIDE < to:
+        assistant.advance(assistant.time + _STRIDE, wait=assistant.lag > _LEAD)
+        progress(max(0.0, assistant.time - assistant.lag))
+    assistant.advance(to)
+
+
+def ready_at(
+    time: float,
+    source: Source,
+    settings: Settings,
+    models: Models,
+    progress: Callable[[float], None],
+) -> Assistant:
+    """An assistant that has played a file to a time while the models for answering were loaded.
+
+    A memory that was made for it is removed again if one of them cannot be.
+    """
+
+    def check(reached: float) -> None:
+        if models.failure:
+            raise models.failure
+        progress(reached)
+
+    if source.live:
+        return Assistant(source, settings=settings, models=models, load="all")
+    is_new = not (path := memory_path(source, settings)).exists()
+    assistant = Assistant(source, settings=settings, models=models, load="indexing")
+    try:
+        play(assistant, time, check)
+        assistant.load_models()
+    except BaseException as error:
+        assistant.close()
+        if is_new and error is models.failure:
+            shutil.rmtree(path)
+        raise
+    return assistant
 
 
 def _strides(assistant: Assistant, to: float) -> Iterator[float]:

@@ -79,9 +79,13 @@ class Session:
 
     def open(self, load: Literal["all", "later"]) -> None:
         """Open the memory, with the models loaded before it or behind it."""
+        from pearl_agent.toolkit import Models
+
+        models = Models(self._settings).expect_answers()  # It gets ready beside the next import.
+
         from pearl_agent.assistant import Assistant
 
-        assistant = Assistant(self.player.source, settings=self._settings, load=load)
+        assistant = Assistant(self.player.source, settings=self._settings, models=models, load=load)
         self.assistant = assistant
         self.tell(Recalled(recall.conversation(assistant)))
         self.player.attach(assistant)

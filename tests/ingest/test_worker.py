@@ -7,6 +7,7 @@ from pearl_agent.errors import ModelError
 from pearl_agent.ingest import worker as module
 from pearl_agent.ingest.worker import Worker
 from pearl_agent.memory import Clip
+from pearl_agent.models.sharing import RightOfWay
 from tests.video.servers import wait_until
 
 
@@ -17,7 +18,8 @@ class Shelf:
         self.stored, self.done, self.tries = [], [], 0
         self.error, self.free = None, threading.Event()
         self.free.set()
-        self.worker = Worker(self.index, self.backlog, lambda: False)
+        self.right_of_way = RightOfWay()
+        self.worker = Worker(self.index, self.backlog, lambda: False, self.right_of_way)
 
     def add(self, count=1, wait=False):
         for _ in range(count):
@@ -100,7 +102,7 @@ def test_any_other_failure_is_raised_in_the_caller(shelf):
 @pytest.mark.parametrize(("patience", "done"), [(60, []), (0.01, [0])])
 def test_indexing_gives_way_to_a_turn_but_not_for_ever(shelf, monkeypatch, patience, done):
     monkeypatch.setattr(module, "_COURTESY_SECONDS", patience)
-    with shelf.worker.giving_way():
+    with shelf.right_of_way.taken():
         shelf.add()
         wait_until(lambda: shelf.done == done)
         threading.Event().wait(0.1)
