@@ -1,4 +1,4 @@
-"""Work that a model need not do twice. Both caches are bounded in bytes; neither is thread-safe."""
+"""Work that a model need not do twice. Nothing here is thread-safe."""
 
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
@@ -6,14 +6,66 @@ from dataclasses import dataclass
 
 import torch
 
-from pearl_agent.models.families import Token, Visual, count_tokens
+from pearl_agent.models.families import Token, count_tokens
 
-KeysAndValues = list[tuple[torch.Tensor, torch.Tensor]]
-"""A pair for each layer: batch x heads x tokens x width."""
+KeysAndValues = torch.Tensor
+"""Layers x 2 x heads x tokens x width."""
+
+BLOCK = 512
+"""The working cache holds a multiple of this many tokens."""
+
+
+class WorkingCache:
+    """The keys and values of the sequence being read, written in place. Decoders take it as theirs.
+
+    It counts nothing itself: whoever runs the decoder first says where the new tokens go.
+    """
+
+    def __init__(self, layers: int) -> None:
+        self._layers = layers
+        self._store: KeysAndValues = torch.empty(0, 0, 0, 0, 0)
+        self.start: int | torch.Tensor = 0
+        """With a tensor of one number all shapes are fixed, and a mask must hide the rest."""
+
+    @property
+    def capacity(self) -> int:
+        return int(self._store.shape[3])
+
+    def update(
+        self, keys: torch.Tensor, values: torch.Tensor, layer: int, *_: object, **__: object
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        if isinstance(self.start, int):
+            end = self.start + keys.shape[2]
+            self._reserve(end, keys, kept=self.start)
+            held = self._store[layer, :, None, :, :end]
+            held[0, :, :, self.start :], held[1, :, :, self.start :] = keys, values
+        else:
+            held = self._store[layer, :, None]
+            held[0].index_copy_(2, self.start, keys)
+            held[1].index_copy_(2, self.start, values)
+        return held[0], held[1]
+
+    def first(self, length: int) -> KeysAndValues:
+        """A view, which the next prompt overwrites."""
+        return self._store[:, :, :, :length]
+
+    def load(self, saved: KeysAndValues) -> None:
+        self._reserve(saved.shape[3], saved, kept=0)
+        self.first(saved.shape[3]).copy_(saved)
+
+    def _reserve(self, length: int, like: torch.Tensor, kept: int) -> None:
+        if length > self.capacity:
+            heads, _, width = like.shape[-3:]
+            capacity = BLOCK * round(length / BLOCK + 1)  # With room for a reply.
+            # Zeros, because a mask does not hide what is not a number.
+            store = like.new_zeros(self._layers, 2, heads, capacity, width)
+            if kept:
+                store[:, :, :, :kept] = self.first(kept)
+            self._store = store
 
 
 class VisualCache:
-    """Encoded frames. The least recently used go first."""
+    """Encoded frames, bounded in bytes. The least recently used go first."""
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
@@ -39,17 +91,15 @@ class VisualCache:
 
 @dataclass(frozen=True, eq=False)
 class _Entry:
-    prompt: list[Token]
+    prompt: Sequence[Token]
     adapted: bool
-    layers: KeysAndValues
-    nbytes: int
+    saved: KeysAndValues
 
 
 class PrefixCache:
     """The attention keys and values of recent prompts, found again by how a prompt begins."""
 
     _MOST_ENTRIES = 16
-    _REDUNDANT_SHARE = 0.8
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
@@ -57,44 +107,44 @@ class PrefixCache:
 
     @property
     def nbytes(self) -> int:
-        return sum(entry.nbytes for entry in self._entries)
+        return sum(entry.saved.nbytes for entry in self._entries)
 
-    def get(self, prompt: Sequence[Token], adapted: bool) -> tuple[int, KeysAndValues]:
+    def get(self, prompt: Sequence[Token], adapted: bool) -> tuple[int, KeysAndValues | None]:
         """How many leading items of the prompt are known, and their keys and values."""
         matches = [
-            (_shared_length(entry.prompt, prompt), entry)
+            (shared_length(entry.prompt, prompt), entry)
             for entry in reversed(self._entries)
             if entry.adapted == adapted
         ]
         length, entry = max(matches, key=lambda match: match[0], default=(0, None))
         if entry is None or not length:
-            return 0, []
-        end = count_tokens(prompt[:length])
-        return length, [(keys[:, :, :end], values[:, :, :end]) for keys, values in entry.layers]
+            return 0, None
+        return length, entry.saved[:, :, :, : count_tokens(prompt[:length])]
 
-    def put(self, prompt: Sequence[Token], adapted: bool, layers: KeysAndValues) -> None:
-        nbytes = sum(keys.nbytes + values.nbytes for keys, values in layers)
-        if nbytes > self._max_bytes:
+    def put(self, prompt: Sequence[Token], adapted: bool, held: KeysAndValues) -> None:
+        """Keeps a copy."""
+        if held.nbytes > self._max_bytes:
             return
-        # Otherwise the passes over one question's options would push out every other prompt.
         self._entries = [
             entry
             for entry in self._entries
-            if entry.adapted != adapted or not self._is_redundant(entry.prompt, prompt)
+            if entry.adapted != adapted or not is_redundant(entry.prompt, prompt)
         ]
-        items = [item.key if isinstance(item, Visual) else item for item in prompt]
-        self._entries.append(_Entry(items, adapted, layers, nbytes))
-        while self.nbytes > self._max_bytes or len(self._entries) > self._MOST_ENTRIES:
+        while (
+            self.nbytes + held.nbytes > self._max_bytes or len(self._entries) >= self._MOST_ENTRIES
+        ):
             del self._entries[0]
+        self._entries.append(_Entry(prompt, adapted, held.clone()))
 
     def clear(self) -> None:
         self._entries.clear()
 
-    def _is_redundant(self, older: Sequence[Token], newer: Sequence[Token]) -> bool:
-        shared = count_tokens(older[: _shared_length(older, newer)])
-        return shared >= self._REDUNDANT_SHARE * count_tokens(older)
+
+def is_redundant(older: Sequence[Token], newer: Sequence[Token]) -> bool:
+    """Otherwise the passes over one question's options would push out every other prompt."""
+    return count_tokens(older[: shared_length(older, newer)]) >= 0.8 * count_tokens(older)
 
 
-def _shared_length(first: Sequence[Token], second: Sequence[Token]) -> int:
+def shared_length(first: Sequence[Token], second: Sequence[Token]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((at for at, (one, other) in pairs if one != other), min(len(first), len(second)))

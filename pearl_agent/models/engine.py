@@ -1,168 +1,195 @@
-"""Runs a model's decoder over prompts, reusing encoded frames and shared beginnings."""
+"""Runs a tuned family's model over prompts, reusing encoded frames and shared beginnings."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from transformers import DynamicCache
 
-from pearl_agent.models.caches import KeysAndValues, PrefixCache, VisualCache
+from pearl_agent.models.caches import (
+    KeysAndValues,
+    PrefixCache,
+    VisualCache,
+    WorkingCache,
+    is_redundant,
+    shared_length,
+)
+from pearl_agent.models.card import open_card
+from pearl_agent.models.chat import Chat
 from pearl_agent.models.checkpoint import Checkpoint
-from pearl_agent.models.families import Family, Token, Visual, count_tokens
+from pearl_agent.models.decoder import Decoder
+from pearl_agent.models.families import FAMILIES, Token, Visual, count_tokens
+from pearl_agent.models.interface import Message
+from pearl_agent.models.kernels import flatten_patch_convolutions, fuse_norms
+from pearl_agent.models.runner import Gate
+from pearl_agent.models.stepper import Stepper
 
 _MEGABYTE = 1 << 20
-_VISUAL_TOKENS_AT_ONCE = 4096
 
 
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A decoder's state after some tokens. It is never changed, so it can be continued twice."""
-
+@dataclass(eq=False)
+class EngineReading:
+    engine: "Engine"
+    prompt: Sequence[Token]
+    """Without its pixels. Empty once it may no longer be reused."""
+    adapted: bool
     hidden: torch.Tensor
     """The output at the last token."""
-    layers: KeysAndValues
-    position: torch.Tensor
-    """The position ids of the last token."""
-    adapted: bool
+    length: int
+    position: int
+    """That of the next token."""
+    table: torch.Tensor | None = None
+    """The next token's log-probabilities, once they have been asked for."""
+    saved: KeysAndValues | None = None
+    """Its keys and values, while another reading has the working cache."""
+    is_open: bool = True
+
+    def advance(self, *tokens: int) -> None:
+        self.engine.advance(self, tokens)
+
+    def likeliest(self) -> tuple[int, float]:
+        with self.engine.running(self.adapted):
+            value, token = torch.stack(self._table().max(-1)).tolist()  # One wait for the device.
+        return int(token), value
+
+    def logits(self) -> torch.Tensor:
+        with self.engine.running(self.adapted):
+            return self._table().cpu()
+
+    def score(self, replies: Sequence[Sequence[int]]) -> list[float]:
+        """Replies are read together, as a tree of their beginnings."""
+        stems = sorted({tuple(reply[:end]) for reply in replies for end in range(1, len(reply))})
+        row = {stem: index for index, stem in enumerate([(), *stems])}
+        rows = [row[tuple(reply[:at])] for reply in replies for at in range(len(reply))]
+        with self.engine.running(self.adapted):
+            table = self._table()[None]
+            if stems:
+                table = torch.cat([table, self.engine.predict(self.engine.read_tree(self, stems))])
+            steps = table[rows, [token for reply in replies for token in reply]].cpu()
+        return [float(each.sum()) for each in steps.split([len(reply) for reply in replies])]
+
+    def close(self) -> None:
+        self.is_open, self.saved = False, None
+
+    def _table(self) -> torch.Tensor:
+        if self.table is None:
+            self.table = self.engine.predict(self.hidden[None])[0]
+        return self.table
 
 
 class Engine:
-    """Holds its lock for one forward pass, so an unfinished reply blocks no other thread."""
+    """One reading at a time has the working cache, and the others keep copies.
 
-    def __init__(self, checkpoint: Checkpoint, family: Family, *, caching: bool) -> None:
+    The model is held for one pass, so an unfinished reply blocks no other thread.
+    """
+
+    def __init__(self, checkpoint: Checkpoint, *, caching: bool) -> None:
         self._model = model = checkpoint.model
-        self._family = family
-        self._adapter = checkpoint.adapter
-        self._is_adapted = checkpoint.adapter is not None
-        self._lock = threading.Lock()
-        if model.device.type == "cuda":
-            # It plans afresh for each length of prompt, which costs more than its kernel saves.
-            torch.backends.cuda.enable_cudnn_sdp(False)
+        family = FAMILIES[model.config.model_type](model.model, checkpoint.image_processor)
+        self._chat, self._gate = Chat(checkpoint.template, family), Gate(checkpoint.adapter)
         # A frame of SmolVLM2-500M takes 0.25 MB and 1,000 of its tokens take 82 MB;
         # for Qwen3-VL-8B, a pair of frames takes 4 MB and a prompt of 8,192 tokens 1,200 MB.
         # The bounds follow the weights, because a small model is chosen for a small device.
         weights = checkpoint.parameters * model.dtype.itemsize
         self.visuals = VisualCache(max(384 * _MEGABYTE, weights // 16) if caching else 0)
         self.prefixes = PrefixCache(max(512 * _MEGABYTE, weights // 8) if caching else 0)
+        self._is_caching, self._layers = caching, family.decoder.config.num_hidden_layers
+        self._cache = WorkingCache(self._layers)
+        self._holder: EngineReading | None = None
+        self._card, self._decoder = open_card(model.device), Decoder(family, self.visuals)
+        self.stepper = Stepper(self._decoder, self._card)
+        flatten_patch_convolutions(model)
+        if self._card:
+            fuse_norms(family.decoder)
 
-    def read(self, prompt: Sequence[Token], *, adapted: bool = False) -> Reading:
-        adapted = adapted and self._adapter is not None
-        with self._running(adapted):
-            known, layers = self.prefixes.get(prompt[:-1], adapted)
-            positions = self._family.positions(prompt)[..., count_tokens(prompt[:known]) :]
-            positions = positions.to(self._model.device)
-            embeddings, extras = self._embed(prompt[known:], adapted)
-            hidden, layers = self._forward(embeddings, positions, layers, **extras)
-            self.prefixes.put(prompt, adapted, layers)
-            return Reading(hidden[-1].clone(), layers, positions[..., -1:], adapted)
+    def encode(
+        self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]] = ()
+    ) -> list[Token]:
+        return self._chat.encode(messages, tools)
 
-    def advance(self, reading: Reading, *tokens: int) -> Reading:
-        with self._running(reading.adapted):
-            positions = reading.position + torch.arange(
-                1, len(tokens) + 1, device=reading.position.device
-            )
-            hidden, layers = self._forward(self._embed_words(tokens), positions, reading.layers)
-            return Reading(hidden[-1], layers, positions[..., -1:], reading.adapted)
+    def read(self, prompt: Sequence[Token], *, adapted: bool = False) -> EngineReading:
+        adapted = adapted and self._gate.has_adapter
+        with self.running(adapted):
+            known = self._load_beginning(prompt, adapted)
+            hidden, position = self._decoder.read(prompt, known, self._cache, adapted)
+            keys = [item.key if isinstance(item, Visual) else item for item in prompt]
+            reusable, length = keys if self._is_caching else [], count_tokens(prompt)
+            reading = EngineReading(self, reusable, adapted, hidden[-1].clone(), length, position)
+            self._holder = reading
+            return reading
 
-    def logits(self, reading: Reading) -> torch.Tensor:
-        with self._running(reading.adapted):
-            return self._model.lm_head(reading.hidden[None])[0]
+    def advance(self, reading: EngineReading, tokens: Sequence[int]) -> None:
+        with self.running(reading.adapted):
+            self._resume(reading)
+            position, start = reading.position, reading.length
+            if len(tokens) == 1:
+                hidden = self.stepper.step(tokens[0], position, start, self._cache, reading.adapted)
+            else:
+                places = range(position, position + len(tokens))
+                ids, positions = torch.tensor([tokens, places], device=self._decoder.device)
+                hidden = self._decoder.read_words(ids, positions, self._cache, start)[-1]
+            reading.hidden, reading.table = hidden, None
+            reading.length, reading.position = start + len(tokens), position + len(tokens)
 
-    def likeliest_token(self, reading: Reading) -> tuple[int, float]:
-        """With its log-probability."""
-        best = self.logits(reading).float().log_softmax(-1).max(-1)
-        return int(best.indices), float(best.values)
+    def read_tree(self, reading: EngineReading, stems: Sequence[tuple[int, ...]]) -> torch.Tensor:
+        """While `running`: the output at the end of each stem, which sees the prompt and itself."""
+        self._resume(reading)
+        device = self._decoder.device
+        unseen = torch.tensor([[stem[: len(other)] != other for other in stems] for stem in stems])
+        mask = torch.zeros(unseen.shape, dtype=reading.hidden.dtype).masked_fill(unseen, -math.inf)
+        mask = torch.nn.functional.pad(mask.to(device), (reading.length, 0))
+        ends = [[stem[-1] for stem in stems], [reading.position + len(stem) - 1 for stem in stems]]
+        ids, positions = torch.tensor(ends, device=device)
+        return self._decoder.read_words(ids, positions, self._cache, reading.length, mask)
 
-    def log_probabilities(self, reading: Reading, replies: Sequence[Sequence[int]]) -> list[float]:
-        """Of each reply coming next. Replies are read together, as a tree of their beginnings."""
-        stems = sorted({tuple(reply[:end]) for reply in replies for end in range(1, len(reply))})
-        with self._running(reading.adapted):
-            hidden = reading.hidden[None]
-            if stems:
-                hidden = torch.cat([hidden, self._read_tree(reading, stems)])
-            table = self._model.lm_head(hidden).float().log_softmax(-1)
-            row = {stem: index for index, stem in enumerate([(), *stems])}
-            return [
-                float(
-                    table[[row[tuple(reply[:at])] for at in range(len(reply))], list(reply)].sum()
-                )
-                for reply in replies
-            ]
+    def predict(self, hidden: torch.Tensor) -> torch.Tensor:
+        """While `running`: the log-probabilities of the token after each output."""
+        return self._model.lm_head(hidden).float().log_softmax(-1)
 
-    def clear_caches(self) -> None:
-        with self._lock:
+    def clear_caches(self, *, everything: bool = False) -> None:
+        with self.running(False):
             self.visuals.clear()
             self.prefixes.clear()
+            if self._holder and self._holder.is_open:
+                self._holder.prompt = []
+                return
+            self._holder = None
+            if everything:
+                self.stepper.forget()
+                self._cache = WorkingCache(self._layers)
 
     @contextmanager
-    def _running(self, adapted: bool) -> Iterator[None]:
-        with self._lock:
-            if self._adapter is not None and adapted != self._is_adapted:
-                lora = self._adapter.base_model
-                (lora.enable_adapter_layers if adapted else lora.disable_adapter_layers)()
-                self._is_adapted = adapted
-            with torch.inference_mode():
-                yield
+    def running(self, adapted: bool) -> Iterator[None]:
+        """No tensor of the device may be used outside this, since it has a stream of its own."""
+        stream = self._card.running() if self._card else nullcontext()
+        with self._gate.held(adapted), torch.inference_mode(), stream:
+            yield
 
-    def _read_tree(self, reading: Reading, stems: Sequence[tuple[int, ...]]) -> torch.Tensor:
-        """The output at the last token of each stem, which sees the prompt and its own stem."""
-        device, dtype = reading.hidden.device, reading.hidden.dtype
-        unseen = torch.tensor([[stem[: len(other)] != other for other in stems] for stem in stems])
-        mask = torch.zeros(unseen.shape, dtype=dtype).masked_fill(unseen, torch.finfo(dtype).min)
-        mask = torch.nn.functional.pad(mask.to(device), (reading.layers[0][0].shape[2], 0))
-        positions = reading.position + torch.tensor([len(stem) for stem in stems], device=device)
-        embeddings = self._embed_words([stem[-1] for stem in stems])
-        return self._forward(embeddings, positions, reading.layers, mask[None, None])[0]
+    def _load_beginning(self, prompt: Sequence[Token], adapted: bool) -> int:
+        """Brings the longest known beginning into the working cache, and counts its items."""
+        last = self._holder
+        held = last.prompt if last and last.adapted == adapted else []
+        in_place = shared_length(held, prompt[:-1])
+        known, saved = self.prefixes.get(prompt[:-1], adapted)
+        self._vacate(keeps_prompt=not held or not is_redundant(held, prompt))
+        if saved is None or known <= in_place:
+            return in_place
+        self._cache.load(saved)
+        return known
 
-    def _forward(
-        self,
-        embeddings: torch.Tensor,
-        positions: torch.Tensor,
-        layers: KeysAndValues,
-        mask: torch.Tensor | None = None,
-        **extras: Any,
-    ) -> tuple[torch.Tensor, KeysAndValues]:
-        cache = DynamicCache(config=self._family.decoder.config)
-        for layer, (keys, values) in zip(cache.layers, layers, strict=False):
-            # `update` would copy them. Sharing is safe: this cache grows by concatenation.
-            layer.lazy_initialization(keys, values)
-            layer.keys, layer.values = keys, values
-        # The cache goes by position, because its keyword differs between transformers releases.
-        output = self._family.decoder(
-            None, mask, positions, cache, inputs_embeds=embeddings[None], use_cache=True, **extras
-        )
-        return output.last_hidden_state[0], [(layer.keys, layer.values) for layer in cache.layers]
+    def _resume(self, reading: EngineReading) -> None:
+        if reading is not self._holder:
+            self._vacate(keeps_prompt=True)
+            self._cache.load(reading.saved)
+            self._holder, reading.saved = reading, None
 
-    def _embed_words(self, tokens: Sequence[int]) -> torch.Tensor:
-        ids = torch.tensor(tokens, device=self._model.device)
-        return self._family.decoder.get_input_embeddings()(ids)
-
-    def _embed(self, prompt: Sequence[Token], adapted: bool) -> tuple[torch.Tensor, dict[str, Any]]:
-        ids = []
-        for item in prompt:
-            ids += [-1] * count_tokens([item]) if isinstance(item, Visual) else [item]
-        embeddings = self._embed_words([max(token, 0) for token in ids])
-        visuals = [item for item in prompt if isinstance(item, Visual)]
-        if not visuals:
-            return embeddings, {}
-        is_visual = torch.tensor(ids, device=embeddings.device) < 0
-        first, *deeper = torch.cat(self._encode(visuals, adapted), dim=1).to(embeddings.dtype)
-        embeddings[is_visual] = first
-        if not deeper:
-            return embeddings, {}
-        # Qwen3-VL adds further visual features to its first few layers.
-        return embeddings, {"visual_pos_masks": is_visual[None], "deepstack_visual_embeds": deeper}
-
-    def _encode(self, visuals: Sequence[Visual], adapted: bool) -> list[torch.Tensor]:
-        found = {visual: self.visuals.get((visual, adapted)) for visual in visuals}
-        missing = [visual for visual, encoding in found.items() if encoding is None]
-        size = max(1, _VISUAL_TOKENS_AT_ONCE // max(count_tokens([each]) for each in visuals))
-        for start in range(0, len(missing), size):
-            batch = missing[start : start + size]
-            for visual, encoding in zip(batch, self._family.encode(batch), strict=True):
-                found[visual] = encoding
-                self.visuals.put((visual.key, adapted), encoding)
-        return [found[visual] for visual in visuals]
+    def _vacate(self, *, keeps_prompt: bool) -> None:
+        if last := self._holder:
+            if last.is_open:
+                last.saved = self._cache.first(last.length).clone()
+            if keeps_prompt and last.prompt:
+                held = self._cache.first(count_tokens(last.prompt))
+                self.prefixes.put(last.prompt, last.adapted, held)
+        self._holder = None

@@ -7,15 +7,17 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
 
 from pearl_agent.models.interface import Detail, Footage, Picture
+from pearl_agent.models.kernels import batch_vision_attention
 from pearl_agent.times import format_span, format_time
-from pearl_agent.types import Image
+from pearl_agent.types import Frame, Image
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Visual:
     rows: int
     columns: int
     images: Sequence[Image] = field(compare=False, repr=False)
+    tick: int = 0
+    """Its place in time within a video, for the models that place tokens in time."""
 
     @classmethod
     def of(cls, images: Sequence[Image], rows: int, columns: int) -> "Visual":
@@ -38,7 +42,7 @@ class Visual:
     @property
     def key(self) -> "Visual":
         """An equal value that does not keep the pixels alive."""
-        return Visual(self.digest, self.rows, self.columns, ())
+        return replace(self, images=())
 
 
 Markup = list[str | Visual]
@@ -74,19 +78,31 @@ class Family(ABC):
         return markup
 
     @abstractmethod
-    def encode(self, visuals: Sequence[Visual]) -> list[torch.Tensor]:
-        """For each visual, depth x tokens x width. Depth 0 takes the place of word embeddings."""
+    def encode(self, visuals: Sequence[Visual]) -> torch.Tensor:
+        """Visuals of one grid, as visuals x depth x tokens x width.
+
+        Depth 0 takes the place of word embeddings.
+        """
 
     def positions(self, prompt: Sequence[Token]) -> torch.Tensor:
         """The decoder's position ids, for a batch of one."""
         return torch.arange(count_tokens(prompt))[None]
 
-    def _pixels(self, image: Image, height: int, width: int) -> torch.Tensor:
-        pixels = torch.from_numpy(np.array(image)).to(self._base.device).permute(2, 0, 1)
-        resized = torch.nn.functional.interpolate(
-            pixels[None].float(), (height, width), mode="bicubic", antialias=True
-        )[0]
-        return ((resized.clamp(0, 255) / 255 - self._mean) / self._deviation).to(self._base.dtype)
+    def _pixels(self, images: Sequence[Image], height: int, width: int) -> torch.Tensor:
+        """Images of one size go to the device together, as bytes, and are resized there."""
+        resized = []
+        for _, alike in groupby(images, np.shape):
+            pixels = torch.from_numpy(np.stack(list(alike))).to(self._base.device)
+            resized.append(
+                torch.nn.functional.interpolate(
+                    pixels.permute(0, 3, 1, 2).float(),
+                    (height, width),
+                    mode="bicubic",
+                    antialias=True,
+                )
+            )
+        shades = torch.cat(resized).clamp_(0, 255) / 255
+        return ((shades - self._mean) / self._deviation).to(self._base.dtype)
 
 
 class SmolVlm(Family):
@@ -104,19 +120,17 @@ class SmolVlm(Family):
         visual = Visual.of([picture.image], side, side)
         return ["<fake_token_around_image><global-img>", visual, "<fake_token_around_image>"]
 
-    def encode(self, visuals: Sequence[Visual]) -> list[torch.Tensor]:
-        return [self._encode_one(visual) for visual in visuals]
-
-    def _encode_one(self, visual: Visual) -> torch.Tensor:
+    def encode(self, visuals: Sequence[Visual]) -> torch.Tensor:
         vision, stem = self._base.vision_model, self._base.vision_model.embeddings
-        side = visual.rows * self._base.config.scale_factor * stem.patch_size
-        patches = stem.patch_embedding(self._pixels(visual.images[0], side, side)[None])
+        side = visuals[0].rows * self._base.config.scale_factor * stem.patch_size
+        pixels = self._pixels([visual.images[0] for visual in visuals], side, side)
+        patches = stem.patch_embedding(pixels)
         # Interpolated positions suit a smaller image better than the nearest ones, its default.
         trained = stem.num_patches_per_side
         places = stem.position_embedding.weight.T.reshape(1, -1, trained, trained)
         patches += torch.nn.functional.interpolate(places, patches.shape[2:], mode="bilinear")
         hidden = vision.encoder(inputs_embeds=patches.flatten(2).transpose(1, 2).contiguous())[0]
-        return self._base.connector(vision.post_layernorm(hidden))
+        return self._base.connector(vision.post_layernorm(hidden))[:, None]
 
 
 class LlavaOnevision(Family):
@@ -133,25 +147,22 @@ class LlavaOnevision(Family):
         frames = [self._visual(frame.image, "low") for frame in footage.frames]
         return [_span_label(footage), *frames, self._ENDING, "\n"]
 
-    def encode(self, visuals: Sequence[Visual]) -> list[torch.Tensor]:
-        return [self._encode_one(visual) for visual in visuals]
+    def encode(self, visuals: Sequence[Visual]) -> torch.Tensor:
+        if visuals[0] == self._ENDING:
+            return self._base.image_newline[None, None, None]
+        config = self._base.config
+        size = config.vision_config.image_size
+        pixels = self._pixels([visual.images[0] for visual in visuals], size, size)
+        layers = self._base.vision_tower(pixels, output_hidden_states=True).hidden_states
+        vectors = self._base.multi_modal_projector(layers[config.vision_feature_layer])
+        is_whole = vectors.shape[1] == count_tokens(visuals[:1])
+        return (vectors if is_whole else self._base.apply_pooling(vectors))[:, None]
 
     def _visual(self, image: Image, detail: Detail) -> Visual:
         vision = self._base.config.vision_config
         side = vision.image_size // vision.patch_size
         side = side if detail == "high" else math.ceil(side / 2)
         return Visual.of([image], side, side)
-
-    def _encode_one(self, visual: Visual) -> torch.Tensor:
-        if visual == self._ENDING:
-            return self._base.image_newline[None, None]
-        config = self._base.config
-        size = config.vision_config.image_size
-        pixels = self._pixels(visual.images[0], size, size)[None]
-        layers = self._base.vision_tower(pixels, output_hidden_states=True).hidden_states
-        vectors = self._base.multi_modal_projector(layers[config.vision_feature_layer])
-        is_whole = vectors.shape[1] == visual.rows * visual.columns
-        return vectors if is_whole else self._base.apply_pooling(vectors)
 
 
 class Qwen2Vl(Family):
@@ -161,38 +172,49 @@ class Qwen2Vl(Family):
     most_tokens = 512
     """At high detail; low detail gets a quarter."""
 
+    def __init__(self, base: Any, image_processor: Any) -> None:
+        super().__init__(base, image_processor)
+        batch_vision_attention(base.visual)
+
     def picture(self, picture: Picture) -> Markup:
         visual = Visual.of([picture.image], *self._grid(picture.image, picture.detail))
         return ["<|vision_start|>", visual, "<|vision_end|>"]
 
     def footage(self, footage: Footage) -> Markup:
-        slices = [visual for _, visual in self._slices(footage)]
+        slices = [
+            replace(visual, tick=self._tick(index, run[0].time - footage.frames[0].time))
+            for index, (run, visual) in enumerate(self._slices(footage))
+        ]
         return [_span_label(footage), "<|vision_start|>", *slices, "<|vision_end|>"]
 
-    def encode(self, visuals: Sequence[Visual]) -> list[torch.Tensor]:
+    def encode(self, visuals: Sequence[Visual]) -> torch.Tensor:
         merge = self._base.config.vision_config.spatial_merge_size
-        grids = torch.tensor([(1, each.rows * merge, each.columns * merge) for each in visuals])
-        patches = torch.cat([self._patches(visual) for visual in visuals])
-        output = self._base.visual(patches, grid_thw=grids.to(patches.device), return_dict=True)
-        depths = torch.stack([output.pooler_output, *output.get("deepstack_features", ())])
-        sizes = [visual.rows * visual.columns for visual in visuals]
-        return [encoding.clone() for encoding in depths.split(sizes, dim=1)]
+        # They go as the slices of one video, which the encoder keeps apart.
+        grid = [len(visuals), visuals[0].rows * merge, visuals[0].columns * merge]
+        grids = torch.tensor([grid], device=self._base.device)
+        output = self._base.visual(self._patches(visuals), grid_thw=grids, return_dict=True)
+        depths = [output.pooler_output, *output.get("deepstack_features", ())]
+        return torch.stack([depth.unflatten(0, (len(visuals), -1)) for depth in depths], dim=1)
 
     def positions(self, prompt: Sequence[Token]) -> torch.Tensor:
         """Time, row and column. Adjacent visuals are the slices of one video."""
-        places: list[tuple[int, int, int]] = []
-        start = step = following = 0
+        places = np.empty((3, count_tokens(prompt)), np.int64)
+        at = start = following = 0
         for item in prompt:
             if isinstance(item, Visual):
-                rows, columns = range(start, start + item.rows), range(start, start + item.columns)
-                places += [(start + step, row, column) for row in rows for column in columns]
-                step += 1
-                following = start + max(step, item.rows, item.columns)
+                grid = np.indices((1, item.rows, item.columns)).reshape(3, -1)
+                grid[0] = item.tick
+                places[:, at : at + grid.shape[1]] = start + grid
+                at += grid.shape[1]
+                following = start + max(item.tick + 1, item.rows, item.columns)
             else:
-                places.append((following,) * 3)
+                places[:, at] = following
+                at += 1
                 start = following = following + 1
-                step = 0
-        return torch.from_numpy(np.array(places, dtype=np.int64)).T[:, None]
+        return torch.from_numpy(places)[:, None]
+
+    def _tick(self, index: int, seconds: float) -> int:
+        return index
 
     def _grid(self, image: Image, detail: Detail) -> tuple[int, int]:
         vision = self._base.config.vision_config
@@ -205,30 +227,31 @@ class Qwen2Vl(Family):
         rows = min(most, max(1, round(rows * scale)))
         return rows, min(most // rows, max(1, round(columns * scale)))
 
-    def _slices(self, footage: Footage) -> list[tuple[float, Visual]]:
-        """Each run of merged frames, with the time of its middle."""
+    def _slices(self, footage: Footage) -> list[tuple[Sequence[Frame], Visual]]:
+        """Each run of merged frames."""
         size = self._base.config.vision_config.temporal_patch_size
         grid = self._grid(footage.frames[0].image, footage.detail)
         runs = [footage.frames[at : at + size] for at in range(0, len(footage.frames), size)]
-        return [
-            ((run[0].time + run[-1].time) / 2, Visual.of([frame.image for frame in run], *grid))
-            for run in runs
-        ]
+        return [(run, Visual.of([frame.image for frame in run], *grid)) for run in runs]
 
-    def _patches(self, visual: Visual) -> torch.Tensor:
+    def _patches(self, visuals: Sequence[Visual]) -> torch.Tensor:
         vision = self._base.config.vision_config
-        patch, merge, depth = (
-            vision.patch_size,
-            vision.spatial_merge_size,
-            vision.temporal_patch_size,
-        )
-        size = visual.rows * merge * patch, visual.columns * merge * patch
-        frames = [self._pixels(image, *size) for image in visual.images]
-        frames += frames[-1:] * (depth - len(frames))
-        cells = torch.stack(frames).reshape(
-            depth, 3, visual.rows, merge, patch, visual.columns, merge, patch
-        )
-        return cells.permute(2, 5, 3, 6, 1, 0, 4, 7).reshape(-1, 3 * depth * patch * patch)
+        patch, merge = vision.patch_size, vision.spatial_merge_size
+        depth, rows, columns = vision.temporal_patch_size, visuals[0].rows, visuals[0].columns
+        images = [image for visual in visuals for image in visual.images]
+        pixels = self._pixels(images, rows * merge * patch, columns * merge * patch)
+        frames: list[torch.Tensor] = []
+        for run in pixels.split([len(visual.images) for visual in visuals]):
+            frames += [run, *[run[-1:]] * (depth - len(run))]
+        cells = torch.cat(frames).reshape(-1, depth, 3, rows, merge, patch, columns, merge, patch)
+        return cells.permute(0, 3, 6, 4, 7, 2, 1, 5, 8).reshape(-1, 3 * depth * patch * patch)
+
+
+class Qwen25Vl(Qwen2Vl):
+    """Places the slices of a video by their seconds."""
+
+    def _tick(self, index: int, seconds: float) -> int:
+        return int(seconds * self._base.config.vision_config.tokens_per_second)
 
 
 class Qwen3Vl(Qwen2Vl):
@@ -236,7 +259,8 @@ class Qwen3Vl(Qwen2Vl):
 
     def footage(self, footage: Footage) -> Markup:
         markup: Markup = []
-        for time, visual in self._slices(footage):
+        for run, visual in self._slices(footage):
+            time = (run[0].time + run[-1].time) / 2
             markup += [f"<{time:.1f} seconds><|vision_start|>", visual, "<|vision_end|>"]
         return markup
 
@@ -249,6 +273,16 @@ FAMILIES: dict[str, type[Family]] = {
     "smolvlm": SmolVlm,
     "llava_onevision": LlavaOnevision,
     "qwen2_vl": Qwen2Vl,
+    "qwen2_5_vl": Qwen25Vl,
     "qwen3_vl": Qwen3Vl,
+    "qwen3_vl_moe": Qwen3Vl,
 }
 """By the `model_type` in a model's config.json."""
+
+
+def has_family(config: Any) -> bool:
+    """Whether the engine can run a model: its decoder must attend to the whole prompt, plainly."""
+    text = config.get_text_config()
+    is_plain = text.model_type.startswith(("llama", "qwen2", "qwen3_vl"))
+    layers = set(getattr(text, "layer_types", None) or ())
+    return config.model_type in FAMILIES and is_plain and layers <= {"full_attention"}

@@ -8,7 +8,6 @@ from typing import Any
 
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from transformers.utils import logging as transformers_logging
 
 from pearl_agent.errors import InputError
 
@@ -20,15 +19,31 @@ _WEIGHTS = ("*.safetensors", "*.bin")  # In order of preference; many repositori
 
 def fetch(name_or_path: str) -> Path:
     """The folder that holds a model. The network is used only if it is not yet on this machine."""
-    folder = Path(name_or_path).expanduser()
-    if folder.is_dir():
-        return folder
+    return _fetch(name_or_path, with_weights=True)
+
+
+def fetch_settings(name_or_path: str) -> Path:
+    """The same folder, perhaps with only the small files: enough to tell if the model can work."""
+    return _fetch(name_or_path, with_weights=False)
+
+
+def read_config(name_or_path: str, folder: Path) -> dict[str, Any]:
     try:
-        return _find_cached(name_or_path) or _download(name_or_path)
-    except HFValidationError:
-        raise InputError(
-            f"There is no model folder {name_or_path!r}. Give a folder or a hub name, OWNER/MODEL."
-        ) from None
+        config = json.loads((folder / "config.json").read_bytes())
+    except FileNotFoundError:
+        raise InputError(f"{name_or_path} has no config.json. Name a transformers model.") from None
+    except (OSError, ValueError) as error:
+        raise _unloadable(name_or_path, folder, first_line(error)) from error
+    if not isinstance(config, dict):
+        raise _unloadable(name_or_path, folder, "config.json holds no settings")
+    return config
+
+
+def has_weights(folder: Path) -> bool:
+    if any(all((folder / shard).exists() for shard in shards) for shards in _shards(folder)):
+        return True
+    weights = (path for pattern in _WEIGHTS for path in folder.glob(pattern))
+    return any("-of-" not in path.name for path in weights)
 
 
 def revision(folder: Path) -> str | None:
@@ -38,7 +53,13 @@ def revision(folder: Path) -> str | None:
 
 def load(loader: Any, name_or_path: str, **options: Any) -> Any:
     """`loader.from_pretrained` on the fetched folder, quietly, failing in one line."""
-    folder = fetch(name_or_path)
+    return load_from(fetch(name_or_path), loader, name_or_path, **options)
+
+
+def load_from(folder: Path, loader: Any, name_or_path: str, **options: Any) -> Any:
+    """`load`, with whatever of the model the folder holds."""
+    from transformers.utils import logging as transformers_logging
+
     transformers_logging.set_verbosity_error()
     transformers_logging.set_tqdm_hook(_hidden_bar)
     try:
@@ -49,14 +70,28 @@ def load(loader: Any, name_or_path: str, **options: Any) -> Any:
                 f"The model {name_or_path} runs code of its own. If you trust it, "
                 "pass --trust-remote-code."
             ) from error
-        raise InputError(
-            f"Cannot load {name_or_path}: {first_line(error)}. Check the files in {folder}."
-        ) from error
+        raise _unloadable(name_or_path, folder, first_line(error)) from error
 
 
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote in one of ours."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")
+
+
+def _unloadable(name: str, folder: Path, cause: str) -> InputError:
+    return InputError(f"Cannot load {name}: {cause}. Check the files in {folder}.")
+
+
+def _fetch(name_or_path: str, *, with_weights: bool) -> Path:
+    folder = Path(name_or_path).expanduser()
+    if folder.is_dir():
+        return folder
+    try:
+        return _find_cached(name_or_path) or _download(name_or_path, with_weights)
+    except HFValidationError:
+        raise InputError(
+            f"There is no model folder {name_or_path!r}. Give a folder or a hub name, OWNER/MODEL."
+        ) from None
 
 
 def _hidden_bar(factory: Any, args: Any, options: Any) -> Any:
@@ -67,21 +102,18 @@ def _hidden_bar(factory: Any, args: Any, options: Any) -> Any:
 def _find_cached(name: str) -> Path | None:
     for settings in ("config.json", "adapter_config.json"):
         found = huggingface_hub.try_to_load_from_cache(name, settings)
-        if isinstance(found, str) and _has_weights(Path(found).parent):
+        if isinstance(found, str) and has_weights(Path(found).parent):
             return Path(found).parent
     return None
 
 
-def _has_weights(folder: Path) -> bool:
-    for index in folder.glob("*.index.json"):
-        shards = json.loads(index.read_text(encoding="utf-8"))["weight_map"].values()
-        if all((folder / shard).exists() for shard in set(shards)):
-            return True
-    weights = (path for pattern in _WEIGHTS for path in folder.glob(pattern))
-    return any("-of-" not in path.name for path in weights)
+def _shards(folder: Path) -> list[list[str]]:
+    """The files that each index of weights lists."""
+    indexes = (json.loads(path.read_bytes()) for path in sorted(folder.glob("*.index.json")))
+    return [sorted(set(index["weight_map"].values())) for index in indexes]
 
 
-def _download(name: str) -> Path:
+def _download(name: str, with_weights: bool) -> Path:
     try:
         sizes = {
             entry.path: entry.size
@@ -91,15 +123,21 @@ def _download(name: str) -> Path:
         settings = [file for file in sizes if any(fnmatch(file, kind) for kind in _SETTINGS)]
         formats = ([file for file in sizes if fnmatch(file, kind)] for kind in _WEIGHTS)
         weights = next(filter(None, formats), None)
-        if weights is None:
+        if weights is None and any(file.endswith(".gguf") for file in sizes):
+            raise InputError(f"{name} holds GGUF files. Serve it with llama.cpp or Ollama.")
+        if weights is None or not settings:
             raise InputError(f"{name} holds no PyTorch weights. Name a transformers model.")
-        size = sum(sizes[file] for file in settings + weights)
-        logger.info("Downloading %s (%.2f GB). This happens once.", name, size / 1e9)
         # Weights come last, so that their presence shows that a download ran to its end.
-        for file in settings:
-            huggingface_hub.hf_hub_download(name, file, tqdm_class=_NoBar)
-        paths = [huggingface_hub.hf_hub_download(name, file) for file in weights]
-        return Path(paths[0]).parent
+        paths = [huggingface_hub.hf_hub_download(name, f, tqdm_class=_NoBar) for f in settings]
+        folder = Path(paths[0]).parent
+        if with_weights:
+            # Some repositories also hold the same weights in one file, for another library.
+            weights = next((s for s in _shards(folder) if set(s) <= set(weights)), weights)
+            size = sum(sizes[file] for file in settings + weights)
+            logger.info("Downloading %s (%.2f GB). This happens once.", name, size / 1e9)
+            for file in weights:
+                huggingface_hub.hf_hub_download(name, file)
+        return folder
     except (InputError, HFValidationError):
         raise
     except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.

@@ -32,7 +32,8 @@ def load_vlm(
     checkpoint = load_checkpoint(
         _require(name), device, adapter=adapter, trust_remote_code=trust_remote_code
     )
-    if adapter is None:
+    # Any other model may use its layers in ways that the faster ones do not allow.
+    if checkpoint.is_tuned and not checkpoint.is_quantised and adapter is None:
         accelerate(checkpoint.model, device)
     return LocalVlm(checkpoint, caching=caching)
 
@@ -61,19 +62,19 @@ def load_embedder(
         from pearl_agent.models.server_embedder import ServerEmbedder
 
         return ServerEmbedder(url, name, adapter)
-    from transformers import AutoConfig
-
     from pearl_agent.models import hub
     from pearl_agent.models.device import pick_device
 
     name, device = _require(name), pick_device(device)
-    kind = hub.load(AutoConfig, name, trust_remote_code=trust_remote_code).model_type
+    kind = hub.read_config(name, hub.fetch_settings(name)).get("model_type", "nameless")
     if kind == "qwen3_vl":
         from pearl_agent.models.checkpoint import load_checkpoint
         from pearl_agent.models.qwen_embedder import QwenEmbedder
 
         return QwenEmbedder(
-            load_checkpoint(name, device, adapter=adapter, trust_remote_code=trust_remote_code)
+            load_checkpoint(
+                name, device, adapter=adapter, trust_remote_code=trust_remote_code, writes=False
+            )
         )
     if kind != "siglip":
         raise InputError(f"{name} is a {kind} model. Embed with SigLIP or Qwen3-VL-Embedding.")

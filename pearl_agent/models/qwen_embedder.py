@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import torch
 
 from pearl_agent.errors import ModelError
+from pearl_agent.models.caches import VisualCache
 from pearl_agent.models.chat import Chat
 from pearl_agent.models.checkpoint import Checkpoint
+from pearl_agent.models.decoder import Decoder
 from pearl_agent.models.device import is_out_of_memory
-from pearl_agent.models.engine import Engine
 from pearl_agent.models.families import Qwen3Vl
 from pearl_agent.models.interface import Footage, Message, ModelInfo, Part
+from pearl_agent.models.kernels import flatten_patch_convolutions, fuse_norms
+from pearl_agent.models.runner import Gate
 from pearl_agent.types import Frame, Vector
 
 INSTRUCTION = "Represent the user's input."
@@ -32,10 +35,13 @@ class QwenEmbedder:
     def __init__(self, checkpoint: Checkpoint) -> None:
         model = checkpoint.model
         family = _AtFullSize(model.model, checkpoint.image_processor)
-        self._chat = Chat(checkpoint.tokenizer, checkpoint.template, family)
-        self._engine = Engine(checkpoint, family, caching=False)
+        self._chat = Chat(checkpoint.template, family)
+        self._decoder, self._gate = Decoder(family, VisualCache(0)), Gate(checkpoint.adapter)
+        flatten_patch_convolutions(model)
+        if model.device.type == "cuda":
+            fuse_norms(family.decoder)
         # Whatever the tokenizer appends to every text is the token that was pooled in training.
-        self._ending: list[int] = checkpoint.tokenizer("").input_ids
+        self._ending: list[int] = checkpoint.template.tokenizer("").input_ids
         self.info = ModelInfo(checkpoint.name, checkpoint.revision, str(model.device))
 
     def embed_clip(self, frames: Sequence[Frame]) -> Vector:
@@ -48,8 +54,10 @@ class QwenEmbedder:
 
     def _embed(self, part: Part, *, adapted: bool) -> Vector:
         messages = [Message("system", [INSTRUCTION]), Message("user", [part])]
+        prompt = [*self._chat.encode(messages), *self._ending]
         try:
-            reading = self._engine.read(self._chat.encode(messages) + self._ending, adapted=adapted)
+            with self._gate.held(adapted), torch.inference_mode():
+                last = self._decoder.read(prompt, 0, None, adapted)[0][-1]
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
@@ -57,5 +65,5 @@ class QwenEmbedder:
                 f"{self.info.name} ran out of memory on {self.info.device}. "
                 "Move it with --embedder-device, or choose a smaller --profile."
             ) from None
-        vector: Vector = torch.nn.functional.normalize(reading.hidden.float(), dim=0).cpu().numpy()
+        vector: Vector = torch.nn.functional.normalize(last.float(), dim=0).cpu().numpy()
         return vector

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-from pearl_agent.errors import InputError
-from pearl_agent.models import hub
+from pearl_agent.models import hub, vetting
 from pearl_agent.models.acceleration import accelerate
+from pearl_agent.models.checkpoint import load_weights
 from pearl_agent.models.constrained import CallWriter
 from pearl_agent.models.device import pick_dtype
 from pearl_agent.models.interface import CAPABLE_PARAMETERS, Message, ModelInfo, ToolCall
@@ -22,32 +22,38 @@ class LocalReader:
     """Any chat model that transformers loads. It rereads nothing that the last prompt had."""
 
     def __init__(self, name: str, device: str) -> None:
-        self._tokenizer = hub.load(AutoTokenizer, name)
-        if not self._tokenizer.chat_template:
-            raise InputError(f"{name} has no chat template. Give --reader an Instruct model.")
+        folder, loader = hub.fetch_settings(name), AutoModelForCausalLM
+        use = "read messages. Give --reader an Instruct model"
+        config = vetting.vet_config(name, folder, device, loader, use, trust=False)
+        tokenizer = hub.load_from(folder, AutoTokenizer, name)
+        self._template = vetting.vet_template(name, folder, tokenizer)
         # On a CPU it is loaded as stored and shrunk a layer at a time, never whole in float32.
         dtype = "auto" if device == "cpu" else pick_dtype(device)
-        self._model = hub.load(AutoModelForCausalLM, name, dtype=dtype).to(device)
+        self._model = load_weights(loader, name, config, device, dtype=dtype)
         is_capable = self._model.num_parameters() >= CAPABLE_PARAMETERS
-        self.info = ModelInfo(name, hub.revision(hub.fetch(name)), device, is_capable)
-        accelerate(self._model, device, smallest=True)
-        self._writer, self._lock = CallWriter(self._tokenizer), threading.Lock()
+        self.info = ModelInfo(name, hub.revision(folder), device, is_capable)
+        layers = set(getattr(config.get_text_config(), "layer_types", None) or ())
+        # A recurrent layer's state cannot be wound back, and such a layer reads its own weights.
+        self._only_attends = layers <= {"full_attention", "sliding_attention"}
+        if self._only_attends and not vetting.quantisation(config):
+            accelerate(self._model, device, smallest=True)
+        self._writer, self._lock = CallWriter(tokenizer), threading.Lock()
         self._cache, self._read = DynamicCache(), list[int]()
 
     def call_tools(
         self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
     ) -> list[ToolCall]:
         """One call. A small model is not shown the schemas: its prompt must describe the tools."""
-        shown = list(tools) if self.info.capable else None
-        chat = [{"role": _role(message), "content": self._text(message)} for message in messages]
-        text = self._tokenizer.apply_chat_template(
-            chat, tools=shown, add_generation_prompt=True, tokenize=False, enable_thinking=False
-        )
-        prompt = self._tokenizer(text, add_special_tokens=False).input_ids
+        chat = [_as_text(message) for message in messages]
+        contents = [[str(part) for part in message.parts] for message in chat]
+        text = self._template.render(chat, contents, tools if self.info.capable else ())
+        prompt = self._template.tokenize(text)
         with self._lock, torch.inference_mode():
             pairs = zip(self._read, prompt[:-1], strict=False)
             known = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-            if not known:
+            if not self._only_attends:
+                known, self._cache = 0, DynamicCache(config=self._model.config)
+            elif not known:
                 self._cache = DynamicCache()
             elif known < len(self._read):
                 self._cache.crop(known - len(self._read))
@@ -65,15 +71,9 @@ class LocalReader:
             self._read += tokens[start : start + _TOKENS_AT_ONCE]
         return output.logits[0, -1]
 
-    def _text(self, message: Message) -> str:
-        """A user's words stay text, even those that spell a control token."""
-        text = "".join(part for part in message.parts if isinstance(part, str))
-        text += "".join(call.to_json() for call in message.tool_calls)
-        for control in self._tokenizer.get_added_vocab():
-            text = text.replace(control, " ".join([control[0], control[1:]]))
-        return text
 
-
-def _role(message: Message) -> str:
-    """Not every chat template knows a tool's reply."""
-    return "user" if message.role == "tool" else message.role
+def _as_text(message: Message) -> Message:
+    """Not every chat template knows a call or a tool's reply."""
+    parts = [part for part in message.parts if isinstance(part, str)]
+    parts += [call.to_json() for call in message.tool_calls]
+    return Message("user" if message.role == "tool" else message.role, parts)

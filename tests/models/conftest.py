@@ -31,6 +31,17 @@ def exact(monkeypatch):
 
 
 @pytest.fixture
+def card(monkeypatch):
+    """On a CPU, the engine does all that it does on a GPU: batches, fused norms and replays."""
+    from tests.models.tape import TapeCard
+
+    card = TapeCard()
+    monkeypatch.setattr("pearl_agent.models.engine.open_card", lambda _: card)
+    monkeypatch.setattr("pearl_agent.models.decoder._UNBATCHED", set())
+    return card
+
+
+@pytest.fixture
 def server():
     server = MockServer()
     yield server

@@ -7,14 +7,16 @@ from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, 
 
 from pearl_agent.types import Frame
 
-KINDS = ("smolvlm", "qwen3_vl", "qwen2_vl", "llava_onevision")
+KINDS = ("smolvlm", "qwen3_vl", "qwen2_vl", "llava_onevision", "gemma3")
+"""One of each way to make a prompt. The last stands for all that the engine does not run."""
 SPECIAL = [
     *("<|endoftext|>", "<|im_start|>", "<|im_end|>"),
     *("<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>"),
     *("<image>", "<video>", "<fake_token_around_image>", "<global-img>"),
+    *("<img>", "</img>"),
 ]
 # As in Qwen's tokenizers, these are added tokens without being special ones.
-ADDED = ["<tool_call>", "</tool_call>"]
+ADDED = ["<tool_call>", "</tool_call>", "<think>", "</think>"]
 
 _TEMPLATE = (
     "{% if tools %}<|im_start|>system\n{{ tools | tojson }} <tool_call></tool_call><|im_end|>\n"
@@ -29,6 +31,14 @@ _QWEN_TEMPLATE = _TEMPLATE.replace("IMAGE", "<|vision_start|><|image_pad|><|visi
     "VIDEO", "<|vision_start|><|video_pad|><|vision_end|>"
 )
 _PLAIN_TEMPLATE = _TEMPLATE.replace("IMAGE", "<image>").replace("VIDEO", "<video>")
+_XML_CALL = (
+    "\n<function={{ call.function.name }}>{% for key, value in call.function.arguments.items() %}"
+    "<parameter={{ key }}>{{ value }}</parameter>{% endfor %}</function>\n"
+)
+_SWITCH = (
+    "{% if add_generation_prompt %}<think>{{ '\n' }}"
+    "{% if enable_thinking is false %}{{ '\n</think>\n\n' }}{% endif %}{% endif %}"
+)
 PAINTING = {
     "type": "function",
     "function": {
@@ -67,13 +77,15 @@ def save_model(kind, folder):
         "eos_token_id": tokenizer.eos_token_id,
         "pad_token_id": tokenizer.pad_token_id,
     }
-    build = {"smolvlm": _smolvlm, "qwen2_vl": _qwen2, "llava_onevision": _llava}.get(kind, _qwen3)
-    config, processor = build(tokenizer, text)
+    config, processor = _BUILDERS[kind](tokenizer, text)
     model = hf.AutoModelForImageTextToText.from_config(config)
     with torch.no_grad():
         # Only printable ASCII is ever likeliest, so that a reply is text whatever the weights.
         unwanted = [i for i in range(len(tokenizer)) if not _is_letter(tokenizer, i)]
         model.lm_head.weight[unwanted] *= 0.01
+        for name, weights in model.named_parameters():
+            if "norm" in name or "mm_input_projection" in name:  # They start as all ones or zeros.
+                weights += torch.randn_like(weights) / 10
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)
@@ -111,16 +123,25 @@ def byte_tokenizer(closes_texts=False):
     )
 
 
+def _naming(tokenizer, **names):
+    """With tokens under the names by which a processor asks for them."""
+    return hf.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer.backend_tokenizer,
+        extra_special_tokens=names,
+        **tokenizer.special_tokens_map,
+    )
+
+
 def _qwen_ids(tokenizer):
     names = {"image": "image_pad", "video": "video_pad"}
     names |= {"vision_start": "vision_start", "vision_end": "vision_end"}
     return {f"{k}_token_id": tokenizer.convert_tokens_to_ids(f"<|{v}|>") for k, v in names.items()}
 
 
-def _qwen3(tokenizer, text):
+def _qwen3(tokenizer, text, config_class=hf.Qwen3VLConfig):
     rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [4, 2, 2]}
-    config = hf.Qwen3VLConfig(
-        text_config={**text, "head_dim": 16, "rope_parameters": rope},
+    config = config_class(
+        text_config={"head_dim": 16, "rope_parameters": rope, **text},
         vision_config={
             "depth": 2,
             "hidden_size": 32,
@@ -182,3 +203,92 @@ def _llava(tokenizer, text):
         vision_feature_select_strategy="full",
         chat_template=_PLAIN_TEMPLATE,
     )
+
+
+def _qwen3_moe(tokenizer, text):
+    experts = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
+    return _qwen3(tokenizer, text | experts, hf.Qwen3VLMoeConfig)
+
+
+def _qwen3_5(tokenizer, text):
+    """It has recurrent layers, thinks unless it is told not to, and writes calls as XML."""
+    recurrent = {
+        "layer_types": ["linear_attention", "linear_attention", "full_attention"],
+        **{f"linear_{part}_head_dim": 8 for part in ("key", "value")},
+        **{f"linear_num_{part}_heads": 2 for part in ("key", "value")},
+        "head_dim": 64,
+    }
+    config, processor = _qwen3(tokenizer, text | recurrent, hf.Qwen3_5Config)
+    template = _QWEN_TEMPLATE.replace("{{ call.function | tojson }}", _XML_CALL)
+    processor.chat_template = template + _SWITCH
+    return config, processor
+
+
+def _qwen2_5(tokenizer, text):
+    rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 3, 3]}
+    tower = {"depth": 2, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2}
+    config = hf.Qwen2_5_VLConfig(
+        text_config={**text, "rope_parameters": rope},
+        vision_config={
+            **tower,
+            "out_hidden_size": 64,
+            "fullatt_block_indexes": [1],
+            "tokens_per_second": 2,
+            "initializer_range": 0.2,
+        },
+        **_qwen_ids(tokenizer),
+    )
+    images, videos = hf.Qwen2VLImageProcessor(), hf.Qwen2VLVideoProcessor()
+    return config, hf.Qwen2_5_VLProcessor(images, tokenizer, videos, chat_template=_QWEN_TEMPLATE)
+
+
+def _gemma3(tokenizer, text):
+    """Its window is shorter than the prompts, and a picture's tokens all see each other."""
+    tokenizer = _naming(tokenizer, boi_token="<img>", eoi_token="</img>", image_token="<image>")
+    layers = ["sliding_attention", "full_attention", "sliding_attention"]
+    config = hf.Gemma3Config(
+        text_config={**text, "head_dim": 16, "sliding_window": 24, "layer_types": layers},
+        vision_config={**_VISION, "num_attention_heads": 2, "image_size": 64, "patch_size": 8},
+        mm_tokens_per_image=16,
+        tie_word_embeddings=False,
+        **{
+            f"{n}_token_index": getattr(tokenizer, f"{n}_token_id") for n in ("boi", "eoi", "image")
+        },
+    )
+    images = hf.Gemma3ImageProcessor(size={"height": 64, "width": 64})
+    template = _TEMPLATE.replace("IMAGE", "<img>")
+    return config, hf.Gemma3Processor(images, tokenizer, template, image_seq_length=16)
+
+
+def _internvl(tokenizer, text):
+    tokenizer = _naming(
+        tokenizer,
+        start_image_token="<img>",
+        end_image_token="</img>",
+        context_image_token="<image>",
+        video_token="<video>",
+    )
+    config = hf.InternVLConfig(
+        text_config={**text, "model_type": "qwen2"},
+        vision_config={**_VISION, "num_attention_heads": 2, "image_size": 64, "patch_size": 8},
+        image_token_id=tokenizer.context_image_token_id,
+        image_seq_length=16,
+        tie_word_embeddings=False,
+    )
+    images = hf.GotOcr2ImageProcessor(size={"height": 64, "width": 64})
+    videos = hf.InternVLVideoProcessor()
+    return config, hf.InternVLProcessor(images, tokenizer, videos, 16, _PLAIN_TEMPLATE)
+
+
+_BUILDERS = {
+    "smolvlm": _smolvlm,
+    "llava_onevision": _llava,
+    "qwen2_vl": _qwen2,
+    "qwen2_5_vl": _qwen2_5,
+    "qwen3_vl": _qwen3,
+    "qwen3_vl_moe": _qwen3_moe,
+    "embedder": _qwen3,
+    "qwen3_5": _qwen3_5,
+    "gemma3": _gemma3,
+    "internvl": _internvl,
+}
