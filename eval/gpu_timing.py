@@ -1,214 +1,118 @@
-"""Times one question with each GPU profile's full context, on Qwen3-VL with random weights.
-
-    python -m pearl_agent.eval.gpu_timing [PROFILE ...]
+"""Times a question, decoding and many cameras on a GPU, with Qwen3-VL in random weights.
 
 Time and memory depend on shapes and not on weights, so nothing is downloaded.
 """
 
+import argparse
 import gc
 import json
-import statistics
-import sys
-import time
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 import transformers as hf
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-from transformers.video_utils import VideoMetadata
 
-from pearl_agent.models.checkpoint import Checkpoint
-from pearl_agent.models.device import describe_device, pick_device, pick_dtype
-from pearl_agent.models.interface import Footage, Message, Part, Picture
+from pearl_agent.config import Settings
+from pearl_agent.eval.speed import gpu_answers, gpu_cameras
+from pearl_agent.eval.speed.random_models import SHAPES, TINY, random_checkpoint, random_perceiver
+from pearl_agent.models import appearance, detector, hub
+from pearl_agent.models.device import describe_device, pick_device
 from pearl_agent.models.local import LocalVlm
-from pearl_agent.models.profiles import choose_profile
+from pearl_agent.models.profiles import Profile, choose_profile
 from pearl_agent.models.qwen_embedder import QwenEmbedder
+from pearl_agent.perception.perceiver import load_perceiver
+from pearl_agent.toolkit import Models
 from pearl_agent.types import Frame
 
-_REPLY_TOKENS = 8
-_REPEATS = 5
-_CONTROLS = ("im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")
-_TEMPLATE = (
-    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content[0].text }}"
-    "<|im_end|>\n{% endfor %}{{ '<|im_start|>assistant\n' }}"
-)
+Row = Mapping[str, object]
 
 
-class Shape(NamedTuple):
-    """The sizes in a Qwen3-VL's config.json."""
+def measure(profile: Profile, most_cameras: int, *, is_tiny: bool) -> Iterator[Row]:
+    device, repeats = profile.device, 1 if is_tiny else 5
+    torch.manual_seed(0)
+    checkpoint = random_checkpoint(device, TINY if is_tiny else SHAPES[profile.vlm])
+    context = gpu_answers.full_context(1 if is_tiny else (profile.max_frames - 2) // 8)
+    stock = gpu_answers.time_stock(checkpoint, context, repeats)
+    if device != "cpu":
+        gc.collect()
+        torch.cuda.empty_cache()
+        torch.cuda.reset_peak_memory_stats(device)
 
-    width: int
-    inner_width: int
-    layers: int
-    heads: int
-    vision: dict[str, Any]
-    tied: bool = True
-    vocabulary: int = 151936
-
-
-_LARGE_TOWER = {"depth": 27, "hidden_size": 1152, "intermediate_size": 4304}
-_SMALL_TOWER = {
-    "depth": 24,
-    "hidden_size": 1024,
-    "intermediate_size": 4096,
-    "deepstack_visual_indexes": [5, 11, 17],
-}
-_SHAPES = {
-    "Qwen/Qwen3-VL-8B-Instruct": Shape(4096, 12288, 36, 32, _LARGE_TOWER, tied=False),
-    "Qwen/Qwen3-VL-4B-Instruct": Shape(2560, 9728, 36, 32, _SMALL_TOWER),
-    "Qwen/Qwen3-VL-2B-Instruct": Shape(2048, 6144, 28, 16, _SMALL_TOWER),
-    "Qwen/Qwen3-VL-Embedding-2B": Shape(2048, 6144, 28, 16, _SMALL_TOWER),
-}
-
-
-def random_checkpoint(device: str, shape: Shape) -> Checkpoint:
-    """Its tokenizer makes a token of each byte, and it never ends a reply early."""
-    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
-    backend = Tokenizer(models.BPE({byte: index for index, byte in enumerate(alphabet)}, []))
-    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    backend.decoder = decoders.ByteLevel()
-    backend.add_special_tokens([f"<|{name}|>" for name in _CONTROLS])
-    ids = {
-        f"{name.removesuffix('_pad')}_token_id": backend.token_to_id(f"<|{name}|>")
-        for name in _CONTROLS[2:]
-    }
-    text = {
-        "hidden_size": shape.width,
-        "intermediate_size": shape.inner_width,
-        "num_hidden_layers": shape.layers,
-        "num_attention_heads": shape.heads,
-        "num_key_value_heads": min(8, shape.heads),
-        "head_dim": 128,
-        "vocab_size": shape.vocabulary,
-    }
-    vision = {**shape.vision, "out_hidden_size": shape.width}
-    config = hf.Qwen3VLConfig(
-        text_config=text, vision_config=vision, tie_word_embeddings=shape.tied, **ids
-    )
-    with torch.device(device):
-        model = hf.AutoModelForImageTextToText.from_config(config, dtype=pick_dtype(device)).eval()
-    tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=backend)
-    images = hf.Qwen2VLImageProcessor(patch_size=16, image_mean=[0.5] * 3, image_std=[0.5] * 3)
-    return Checkpoint("random", None, model.num_parameters(), model, tokenizer, images, _TEMPLATE)
+    embedder = None
+    if profile.embedder in SHAPES:
+        shape = TINY if is_tiny else SHAPES[profile.embedder]
+        embedder = QwenEmbedder(random_checkpoint(device, shape))
+        yield _time_embedder(embedder, repeats)
+    vlm = LocalVlm(checkpoint)
+    ours = gpu_answers.time_ours(vlm, context, repeats)
+    yield {"row": "question", **stock, **ours, "speedup": stock["stock_ms"] / ours["cold_ms"]}
+    yield {"row": "decoding", **gpu_answers.time_decoding(checkpoint, vlm, context, repeats)}
+    if device != "cpu":
+        yield {"row": "memory", "peak_gb": torch.cuda.max_memory_reserved(device) / 1e9}
+    if embedder and most_cameras:
+        yield _count_cameras(profile, vlm, embedder, most_cameras, is_tiny=is_tiny)
 
 
-def full_context(clips: int) -> list[Part]:
-    """Two references, then clips of 8 s: twelve found and the current one, in the paper."""
-    random = np.random.default_rng(0)
-    parts: list[Part] = []
-    for name in ("Mira", "Tom"):
-        parts += [f"This is {name}.", Picture(random.integers(0, 256, (352, 640, 3), np.uint8))]
-    for start in range(0, 8 * clips, 8):
-        images = random.integers(0, 256, (8, 256, 480, 3), np.uint8)
-        frames = [Frame(start + second, image) for second, image in enumerate(images)]
-        parts += ["\nClip:", Footage(frames)]
-    return parts
-
-
-def plain_generate(checkpoint: Checkpoint, parts: Sequence[Part]) -> int:
-    """The stock processor and `generate`, with frames already at their size. Gives the length."""
-    processor = hf.Qwen3VLProcessor(
-        checkpoint.image_processor, checkpoint.tokenizer, hf.Qwen3VLVideoProcessor()
-    )
-    markup = {Picture: "<|vision_start|><|image_pad|><|vision_end|>", Footage: "<|video_pad|>"}
-    text = "".join(part if isinstance(part, str) else markup[type(part)] for part in parts)
-    clips = [part.frames for part in parts if isinstance(part, Footage)]
-    inputs = processor(
-        text=[f"<|im_start|>user\n{text}<|im_end|>\n<|im_start|>assistant\n"],
-        images=[part.image for part in parts if isinstance(part, Picture)],
-        videos=[np.stack([frame.image for frame in clip]) for clip in clips],
-        video_metadata=[
-            VideoMetadata(len(clip), fps=1, frames_indices=[int(frame.time) for frame in clip])
-            for clip in clips
-        ],
-        do_sample_frames=False,
-        do_resize=False,
-        return_tensors="pt",
-    ).to(checkpoint.model.device)
-    checkpoint.model.generate(**inputs, max_new_tokens=_REPLY_TOKENS, do_sample=False).tolist()
-    return int(inputs.input_ids.shape[1])
-
-
-def median_ms(
-    run: Callable[[int], object], prepare: Callable[[], object] = list, repeats: int = _REPEATS
-) -> int:
-    """After one run to warm up. Each run is given its number, and ends by reading a result back."""
-    seconds = []
-    for number in range(repeats + 1):
-        prepare()
-        start = time.perf_counter()
-        run(number)
-        seconds.append(time.perf_counter() - start)
-    return round(1000 * statistics.median(seconds[1:]))
-
-
-def measure(checkpoint: Checkpoint, clips: int, repeats: int = _REPEATS) -> dict[str, float]:
-    vlm, context = LocalVlm(checkpoint), full_context(clips)
-    options = ["a red cup", "a blue cup", "a book", "nothing"]
-
-    def parts(number: int, order: int = 0) -> list[Part]:
-        # As in use, each question has a new length: some kernels are planned for every length.
-        listed = [f"\n{letter}. {options[(at + order) % 4]}" for at, letter in enumerate("ABCD")]
-        return [*context, f"\nWhat did Mira hold{'.' * _REPLY_TOKENS * number}?", *listed]
-
-    def answer(number: int) -> None:
-        list(vlm.generate([Message("user", parts(number))], max_tokens=_REPLY_TOKENS))
-
-    def passes(count: int) -> Callable[[int], object]:
-        return lambda number: [
-            vlm.score([Message("user", parts(number, order))], "ABCD") for order in range(count)
-        ]
-
-    def having_seen(*seen: Part) -> Callable[[], None]:
-        def prepare() -> None:
-            vlm.clear_caches()
-            vlm.score([Message("user", seen)], ["A"])
-
-        return prepare
-
-    runs: dict[str, tuple[Callable[[int], object], Callable[[], object]]] = {
-        "cold_ms": (answer, vlm.clear_caches),
-        "cached_frames_ms": (answer, having_seen("Earlier: ", *context)),
-        "cached_prefix_ms": (answer, having_seen(*context, "\nWho is here?")),
-        "one_option_pass_ms": (passes(1), vlm.clear_caches),
-        "four_option_passes_ms": (passes(4), vlm.clear_caches),
-        "plain_generate_ms": (lambda number: plain_generate(checkpoint, parts(number)), list),
-    }
+def _time_embedder(embedder: QwenEmbedder, repeats: int) -> Row:
+    images = np.random.default_rng(0).integers(0, 256, (8, 360, 640, 3), np.uint8)
+    clip = [Frame(second, image) for second, image in enumerate(images)]
     return {
-        "prompt_tokens": vlm.count_tokens([Message("user", parts(0))]),
-        "plain_prompt_tokens": plain_generate(checkpoint, parts(0)),
-        **{name: median_ms(run, prepare, repeats) for name, (run, prepare) in runs.items()},
+        "row": "embedder",
+        "clip_ms": gpu_answers.median_ms(lambda _: embedder.embed_clip(clip), repeats),
+        "text_ms": gpu_answers.median_ms(lambda n: embedder.embed_text("cup" + "." * n), repeats),
     }
 
 
-def measure_profile(name: str, device: str) -> dict[str, object]:
-    """The peak of memory is the language model's, and the embedder's if that is a Qwen too."""
-    gc.collect()
-    torch.cuda.empty_cache()
-    torch.cuda.reset_peak_memory_stats(device)
-    profile = choose_profile(device, name)
-    checkpoint = random_checkpoint(device, _SHAPES[profile.vlm])
-    figures: dict[str, object] = {"profile": name, "parameters": checkpoint.parameters}
-    if profile.embedder in _SHAPES:
-        embedder = QwenEmbedder(random_checkpoint(device, _SHAPES[profile.embedder]))
-        images = np.random.default_rng(0).integers(0, 256, (8, 360, 640, 3), np.uint8)
-        clip = [Frame(second, image) for second, image in enumerate(images)]
-        figures["embed_clip_ms"] = median_ms(lambda _: embedder.embed_clip(clip))
-        figures["embed_text_ms"] = median_ms(lambda n: embedder.embed_text("a red cup" + "." * n))
-    figures |= measure(checkpoint, clips=(profile.max_frames - 2) // 8)
-    return figures | {"peak_gb": round(torch.cuda.max_memory_reserved(device) / 1e9, 1)}
+def _count_cameras(
+    profile: Profile, vlm: LocalVlm, embedder: QwenEmbedder, limit: int, *, is_tiny: bool
+) -> Row:
+    is_real = not is_tiny and all(map(hub.is_fetched, (detector.NAME, appearance.NAME)))
+    footage = gpu_cameras.Footage(2, 320, 180, 10) if is_tiny else gpu_cameras.Footage()
+    settings, trials = Settings(profile=profile.name, device=profile.device), []
+
+    def keeps_up(count: int) -> bool:
+        # Loaded anew, so that it remembers no picture of the last trial.
+        if is_real:
+            perceiver = load_perceiver(profile.device, "off")
+        else:
+            perceiver = random_perceiver(profile.device, Path(scratch, "models"), is_tiny=is_tiny)
+        vlm.clear_caches()
+        models = Models(settings, vlm=vlm, embedder=embedder, perceiver=perceiver)
+        trials.append(gpu_cameras.run_cameras(count, models, footage, Path(scratch)))
+        return trials[-1].keeps_up
+
+    with tempfile.TemporaryDirectory() as scratch:
+        cameras = gpu_cameras.most_cameras(keeps_up, limit)
+    return {
+        "row": "cameras",
+        "cameras": cameras,
+        "detector": "real" if is_real else "random",
+        "trials": [trial._asdict() for trial in trials],
+    }
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--profile", choices=["paper", "medium", "small"], default="paper")
+    parser.add_argument(
+        "--cameras", type=int, default=31, metavar="N", help="the most to try; 0 leaves them out"
+    )
+    parser.add_argument("--tiny", action="store_true", help="a dry run, which a CPU can do")
+    options = parser.parse_args(arguments)
     device = pick_device(None)
     if not device.startswith("cuda"):
-        raise SystemExit("There is no CUDA device here. `pearl bench` times the other models.")
+        if not options.tiny:
+            raise SystemExit("There is no CUDA device here. `pearl bench` times the other models.")
+        device = "cpu"
     versions = {"torch": torch.__version__, "transformers": hf.__version__}
-    print(json.dumps({"device": describe_device(device), "weights": "random", **versions}))
-    for name in sys.argv[1:] or ("paper", "medium", "small"):
-        print(json.dumps(measure_profile(name, device)), flush=True)
+    weights = "tiny and random" if options.tiny else "random"
+    print(json.dumps({"device": describe_device(device), "weights": weights, **versions}))
+    profile = choose_profile(device, options.profile)
+    for row in measure(profile, options.cameras, is_tiny=options.tiny):
+        short = {key: float(f"{v:.4g}") if isinstance(v, float) else v for key, v in row.items()}
+        print(json.dumps(short), flush=True)
 
 
 if __name__ == "__main__":

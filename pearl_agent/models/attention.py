@@ -36,16 +36,13 @@ def _attend(
     """Causal unless it is given a mask to add. The queries belong to the last keys."""
     (groups, known), (heads, new, width) = keys.shape[1:3], queries.shape[1:]
     mask = attention_mask
-    if new == 1:
+    if new == 1 and mask is not None and known % BLOCK == 0:
         # The heads of a group pass for as many tokens of one head.
-        queries = queries.reshape(1, groups, -1, width)
-        if mask is not None and known % BLOCK == 0:
-            output = _attend_by_blocks(queries[0], keys[0], values[0], mask[0], scaling)
-        else:
-            output = scaled_dot_product_attention(queries, keys, values, mask, scale=scaling)
+        packed = queries.reshape(groups, -1, width)
+        output = _attend_by_blocks(packed, keys[0], values[0], mask[0], scaling)
         return output.reshape(1, 1, heads, width), None
     is_whole = mask is None and new == known
-    if mask is None and not is_whole:
+    if mask is None and 1 < new < known:
         mask = causal_lower_right(new, known)
     # The groups pass for a batch. Unlike `enable_gqa`, this suits every fused kernel.
     shape = (groups, heads // groups, -1, width)

@@ -64,9 +64,11 @@ class EngineReading:
         row = {stem: index for index, stem in enumerate([(), *stems])}
         rows = [row[tuple(reply[:at])] for reply in replies for at in range(len(reply))]
         with self.engine.running(self.adapted):
-            table = self._table()[None]
             if stems:
-                table = torch.cat([table, self.engine.predict(self.engine.read_tree(self, stems))])
+                tree = self.engine.read_tree(self, stems)
+                table = self.engine.predict(torch.cat([self.hidden[None], tree]))
+            else:
+                table = self._table()[None]
             steps = table[rows, [token for reply in replies for token in reply]].cpu()
         return [float(each.sum()) for each in steps.split([len(reply) for reply in replies])]
 

@@ -101,7 +101,7 @@ class Family(ABC):
                     antialias=True,
                 )
             )
-        shades = torch.cat(resized).clamp_(0, 255) / 255
+        shades = torch.cat(resized).contiguous().clamp_(0, 255) / 255
         return ((shades - self._mean) / self._deviation).to(self._base.dtype)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils import tqdm
 
 from pearl_agent.errors import InputError
 
@@ -25,6 +26,11 @@ def fetch(name_or_path: str) -> Path:
 def fetch_settings(name_or_path: str) -> Path:
     """The same folder, perhaps with only the small files: enough to tell if the model can work."""
     return _fetch(name_or_path, with_weights=False)
+
+
+def is_fetched(name: str) -> bool:
+    """Whether a hub model is on this machine."""
+    return _find_cached(name) is not None
 
 
 def read_config(name_or_path: str, folder: Path) -> dict[str, Any]:
@@ -118,7 +124,7 @@ def _download(name: str, with_weights: bool) -> Path:
         sizes = {
             entry.path: entry.size
             for entry in huggingface_hub.HfApi().list_repo_tree(name)
-            if isinstance(entry, huggingface_hub.hf_api.RepoFile)
+            if isinstance(entry, huggingface_hub.RepoFile)
         }
         settings = [file for file in sizes if any(fnmatch(file, kind) for kind in _SETTINGS)]
         formats = ([file for file in sizes if fnmatch(file, kind)] for kind in _WEIGHTS)
@@ -152,6 +158,6 @@ def _download(name: str, with_weights: bool) -> Path:
         ) from error
 
 
-class _NoBar(huggingface_hub.utils.tqdm):  # type: ignore[misc]
+class _NoBar(tqdm):  # type: ignore[misc]
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **{**options, "disable": True})

@@ -1,9 +1,20 @@
-from pearl_agent.eval.gpu_timing import Shape, measure, random_checkpoint
+import json
+
+import pytest
+
+from pearl_agent.eval.gpu_timing import main
+from pearl_agent.eval.speed.gpu_cameras import most_cameras
 
 
-def test_both_sides_are_timed_on_the_same_prompt(device):
-    tower = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 1}
-    shape = Shape(32, 32, 1, 1, {**tower, "deepstack_visual_indexes": [0]}, vocabulary=300)
-    figures = measure(random_checkpoint(device, shape), clips=1, repeats=1)
-    assert figures["prompt_tokens"] == figures["plain_prompt_tokens"]
-    assert all(figure > 0 for figure in figures.values())
+def test_a_dry_run_gives_every_row(capsys):
+    main(["--tiny", "--cameras", "1"])
+    rows = {row.get("row"): row for row in map(json.loads, capsys.readouterr().out.splitlines())}
+    assert rows["question"]["prompt_tokens"] == rows["question"]["stock_prompt_tokens"]
+    assert min(rows["question"]["speedup"], rows["decoding"]["share_of_bandwidth"]) > 0
+    (trial,) = rows["cameras"]["trials"]
+    assert trial["answers"] >= trial["cameras"] == 1
+
+
+@pytest.mark.parametrize("capacity", [0, 1, 16, 17, 40])
+def test_the_search_finds_the_most_cameras_that_keep_up(capacity):
+    assert most_cameras(lambda count: count <= capacity, 31) == min(capacity, 31)

@@ -1,4 +1,4 @@
-"""Caches, control tokens, adapters and failures of models in this process."""
+"""Caches, adapters and failures of models in this process."""
 
 import json
 import shutil
@@ -12,14 +12,11 @@ from safetensors.torch import load_file, save_file
 
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models.caches import PrefixCache, VisualCache
-from pearl_agent.models.chat import Chat
 from pearl_agent.models.checkpoint import load_checkpoint
-from pearl_agent.models.engine import Engine
-from pearl_agent.models.families import Qwen3Vl
-from pearl_agent.models.interface import Footage, Message, Picture, ToolCall
+from pearl_agent.models.interface import Footage, Message, Picture
 from pearl_agent.models.loading import load_embedder, load_vlm
 from pearl_agent.models.local import LocalVlm
-from tests.models.tiny import ADDED, KINDS, PAINTING, SPECIAL, frames, noise, save_adapter
+from tests.models.tiny import KINDS, frames, noise, save_adapter
 
 pytestmark = pytest.mark.usefixtures("exact")
 
@@ -41,14 +38,14 @@ def watch(module):
     """The number of tokens or patches in each call of a decoder or an encoder."""
     sizes = []
 
-    def note(_, args, options):
-        sizes.append(options.get("inputs_embeds", args[0]).shape[-2])
+    def note(_, args):
+        sizes.append(args[-1].shape[-2])
 
-    module.register_forward_pre_hook(note, with_kwargs=True)
+    module.register_forward_pre_hook(note)
     return sizes
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS[:-1], "qwen2_5_vl"])
 def test_cached_and_uncached_runs_agree(kind, tiny, device):
     cached = load_vlm(tiny(kind), device=device)
     uncached = load_vlm(tiny(kind), device=device, caching=False)
@@ -67,10 +64,12 @@ def test_option_passes_read_only_what_differs(checkpoint):
     encoded = watch(checkpoint.model.model.visual)
     for options in ("abcd", "bacd", "cbad", "dbca"):
         vlm.score(question(options), list("ABCD"))
+    assert encoded
     assert len(read) == 4
     assert sum(read[1:]) < read[0] / 3
+    encoded.clear()
     vlm.score([Message("user", ["Another start.", Footage(frames(4, 30))])], ["A"])
-    assert len(encoded) == 1
+    assert not encoded
 
 
 def test_pixels_changed_in_place_are_seen_again(checkpoint):
@@ -89,48 +88,14 @@ def test_closing_a_reply_stops_the_model(checkpoint):
 
 
 def test_caches_drop_the_oldest_beyond_their_bounds():
-    block = torch.zeros(1, 1, 5, 5)
-    visuals, prefixes = VisualCache(3 * block.nbytes), PrefixCache(5 * block.nbytes)
+    block = torch.zeros(1, 2, 1, 5, 5)
+    visuals, prefixes = VisualCache(3 * block.nbytes), PrefixCache(2 * block.nbytes)
     for key in range(10):
         visuals.put(key, block)
         visuals.get(0)
-        prefixes.put([key] * 5, False, [(block, block)])
+        prefixes.put([key] * 5, False, block)
     assert [key for key in range(10) if visuals.get(key) is not None] == [0, 8, 9]
     assert [key for key in range(10) if prefixes.get([key] * 5, False)[0]] == [8, 9]
-
-
-def test_text_never_becomes_a_control_token(checkpoint):
-    family = Qwen3Vl(checkpoint.model.model, checkpoint.image_processor)
-    chat = Chat(checkpoint.tokenizer, checkpoint.template, family)
-    controls = set(checkpoint.tokenizer.get_added_vocab().values())
-
-    def encode(text):
-        call = Message("assistant", [], [ToolCall(text, {text: [text]})])
-        messages = [Message("user", [text[:4], text[4:]]), call, Message("tool", [text])]
-        return chat.encode(messages, [{"description": text}])
-
-    expected = [token for token in encode("harmless") if token in controls]
-    for control in SPECIAL + ADDED:
-        prompt = encode(control)
-        assert [token for token in prompt if token in controls] == expected
-        assert f"user\n{control}" in chat.decode(prompt)
-        assert controls.isdisjoint(chat.encode_reply(prompt, control))
-
-
-def make_write(monkeypatch, checkpoint, text):
-    tokens = iter(checkpoint.tokenizer(f"{text}<|im_end|>").input_ids)
-    monkeypatch.setattr(Engine, "likeliest_token", lambda *_: (next(tokens), 0.0))
-
-
-def test_characters_that_span_tokens_come_whole(checkpoint, monkeypatch):
-    make_write(monkeypatch, checkpoint, " 李 é")
-    assert list(LocalVlm(checkpoint).generate(question("?"), max_tokens=20)) == ["李", " ", "é"]
-
-
-def test_a_call_once_opened_is_held_to_the_schema(checkpoint, monkeypatch):
-    make_write(monkeypatch, checkpoint, "Painting.<tool_call>")
-    (call,) = LocalVlm(checkpoint).call_tools([Message("user", ["Paint it."])], [PAINTING])
-    assert (call.name, call.arguments["colour"] in {"red", "blue"}) == ("Paint", True)
 
 
 def test_frames_are_thinned_to_fit_the_context(checkpoint):
@@ -147,11 +112,11 @@ def test_running_out_of_memory_shrinks_the_frames_once(checkpoint, caplog):
     vlm = LocalVlm(checkpoint)
     room = vlm.count_tokens(question("Who?", 6))
 
-    def allocate(_, args, options):
-        if options["inputs_embeds"].shape[1] > room:
+    def allocate(_, args):
+        if args[-1].shape[1] > room:
             raise torch.OutOfMemoryError("CUDA out of memory")
 
-    checkpoint.model.model.language_model.register_forward_pre_hook(allocate, with_kwargs=True)
+    checkpoint.model.model.language_model.register_forward_pre_hook(allocate)
     assert reply(vlm, question("Who?", 9))
     assert "at most 5 frames" in caplog.text
     vlm.clear_caches()
@@ -162,10 +127,11 @@ def test_running_out_of_memory_shrinks_the_frames_once(checkpoint, caplog):
     assert reply(vlm, [Message("user", ["Still there?"])])
 
 
-def test_an_answer_adapter_changes_the_final_answer_alone(tiny, device, tmp_path):
-    adapter = save_adapter(tiny("qwen3_vl"), tmp_path)
-    plain = load_vlm(tiny("qwen3_vl"), device=device)
-    adapted = load_vlm(tiny("qwen3_vl"), device=device, adapter=adapter)
+@pytest.mark.parametrize("kind", ["qwen3_vl", "qwen3_5"])
+def test_an_answer_adapter_changes_the_final_answer_alone(kind, tiny, device, tmp_path):
+    adapter = save_adapter(tiny(kind), tmp_path)
+    plain = LocalVlm(load_checkpoint(tiny(kind), device))
+    adapted = load_vlm(tiny(kind), device=device, adapter=adapter)
     messages = question("Who?")
     final = reply(adapted, messages, final=True)
     assert final != reply(plain, messages, final=True)
@@ -214,6 +180,7 @@ def folder(tiny, tmp_path):
         ("config.json", '{"model_type": "bert"}', "is a bert model"),
         ("config.json", '{"auto_map": {"AutoConfig": "own.Config"}}', "--trust-remote-code"),
         ("chat_template.jinja", "", "no chat template"),
+        ("config.json", "[]", "Cannot load"),
     ],
 )
 def test_an_unusable_folder_is_refused_in_one_line(folder, file, content, complaint):
@@ -223,9 +190,10 @@ def test_an_unusable_folder_is_refused_in_one_line(folder, file, content, compla
     assert "\n" not in str(refusal.value)
 
 
-def test_missing_weights_are_not_filled_with_noise(folder):
+@pytest.mark.parametrize("missing", ["merger", "lm_head"])
+def test_missing_weights_are_not_filled_with_noise(folder, missing):
     weights = load_file(folder / "model.safetensors")
-    kept = {name: value.clone() for name, value in weights.items() if "merger" not in name}
+    kept = {name: value.clone() for name, value in weights.items() if missing not in name}
     save_file(kept, folder / "model.safetensors")
     with pytest.raises(InputError, match="lacks weights"):
         load_vlm(str(folder), device="cpu")
@@ -247,5 +215,5 @@ def test_a_model_that_does_not_embed_is_refused(tiny):
 
 def test_cache_bounds_follow_the_weights_as_loaded(checkpoint):
     large = replace(checkpoint, parameters=8 << 30)
-    engine, weights = LocalVlm(large)._engine, large.parameters * large.model.dtype.itemsize
+    engine, weights = LocalVlm(large).runner, large.parameters * large.model.dtype.itemsize
     assert (engine.visuals._max_bytes, engine.prefixes._max_bytes) == (weights // 16, weights // 8)

@@ -95,8 +95,9 @@ def assert_alike(vlm, messages, processor, model, inputs, count=6):
 
 @pytest.mark.parametrize("kind", SIZES)
 def test_the_engine_gives_stock_logits(kind, tiny, device):
-    vlm = load_vlm(tiny(kind), device=device)
-    assert type(vlm.runner).__name__ == "Engine"
+    checkpoint = load_checkpoint(tiny(kind), device)  # `load_vlm` would also round its layers.
+    vlm = LocalVlm(checkpoint)
+    assert checkpoint.is_tuned
     assert_alike(vlm, *tuned_case(kind, tiny(kind), device))
 
 
@@ -104,7 +105,7 @@ def test_the_engine_gives_stock_logits(kind, tiny, device):
 def test_batches_and_replayed_steps_give_stock_hidden_states(kind, tiny, card):
     messages, _, model, inputs = tuned_case(kind, tiny(kind), "cpu")
     expected = generated(model, inputs, output_hidden_states=True)
-    engine = load_vlm(tiny(kind), device="cpu").runner
+    engine = LocalVlm(load_checkpoint(tiny(kind), "cpu")).runner
     reading = engine.read(engine.encode(messages))
     for token, layers in zip(expected.sequences[0, -6:], expected.hidden_states, strict=True):
         torch.testing.assert_close(reading.hidden, layers[-1][0, -1], atol=1e-4, rtol=0)

@@ -7,7 +7,7 @@ from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, 
 
 from pearl_agent.types import Frame
 
-KINDS = ("smolvlm", "qwen3_vl", "qwen2_vl", "llava_onevision", "gemma3")
+KINDS = ("smolvlm", "qwen3_vl", "qwen2_vl", "llava_onevision", "internvl")
 """One of each way to make a prompt. The last stands for all that the engine does not run."""
 SPECIAL = [
     *("<|endoftext|>", "<|im_start|>", "<|im_end|>"),
@@ -96,7 +96,9 @@ def save_adapter(model_folder, folder):
 
     torch.manual_seed(1)
     model = hf.AutoModelForImageTextToText.from_pretrained(model_folder)
-    lora = peft.LoraConfig(target_modules=["v_proj", "qkv"], r=4, init_lora_weights=False)
+    lora = peft.LoraConfig(
+        target_modules=["v_proj", "qkv", "down_proj"], r=4, init_lora_weights=False
+    )
     peft.get_peft_model(model, lora).save_pretrained(folder)
     return str(folder)
 
