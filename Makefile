@@ -39,9 +39,9 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(VENV)/pyvenv.cfg
-	"$(BIN)/python" -m pip install -e .
+	"$(BIN)/python" .ci/install.py
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(VENV)/pyvenv.cfg
-	"$(BIN)/python" -m pip install -e ".[dev]"
+	"$(BIN)/python" .ci/install.py dev
 	touch $@ $(VENV)/installed

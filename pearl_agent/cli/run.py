@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pearl_agent.cli import options
 from pearl_agent.cli.output import print_turn, progress
+from pearl_agent.errors import ModelError
 
 if TYPE_CHECKING:
     from pearl_agent.session.script import Line
@@ -53,3 +54,5 @@ def run_lines(
         for turn in replay(assistant, lines, report):
             report(None)
             print_turn(turn, assistant, as_json=args.json)
+        with suppress(ModelError):  # Then the clips wait, as they do during the run.
+            assistant.flush()
