@@ -33,6 +33,14 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A folder of the test's own for converted weights."""
+    folder = tmp_path / "cache"
+    monkeypatch.setattr("pearl_agent.models.converted.user_cache_path", lambda *_, **__: folder)
+    return folder
+
+
+@pytest.fixture
 def fake_models(monkeypatch):
     """Every `Models` made in this process loads these. Replace any before it does."""
     fakes = SimpleNamespace(vlm=ScriptedModel(), embedder=ColourEmbedder())

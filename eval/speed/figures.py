@@ -31,6 +31,9 @@ TARGETS: dict[str, Target | None] = {
     "search_vs_embed": Target(1, True),
     "ingest_vs_decode": Target(1.6, True),
     "ingest_speedup": Target(8, False),
+    "run_command_seconds": None,
+    "index_command_seconds": None,
+    "ask_command_seconds": None,
 }
 """In running order: start-up needs a fresh process, and baselines must not count as our memory."""
 

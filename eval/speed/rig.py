@@ -26,7 +26,14 @@ _SHORTEST = 10.0
 class Rig:
     """`began` is the `perf_counter` at which the command started. Memories go in `scratch`."""
 
-    def __init__(self, video: Path, settings: Settings, scratch: Path, began: float) -> None:
+    def __init__(
+        self,
+        video: Path,
+        settings: Settings,
+        scratch: Path,
+        began: float,
+        against: str | None = None,
+    ) -> None:
         if not video.is_file():
             raise InputError(f"There is no video file at {video}. Check the path.")
         with closing(open_source(video)) as source:
@@ -34,6 +41,8 @@ class Rig:
         if self.duration < _SHORTEST:
             raise InputError(f"{video} is too short to time. Use about a minute of video.")
         self.video, self.scratch, self.began = video, scratch, began
+        self.against = against
+        """The `pearl` program of another release."""
         self.settings = settings.model_copy(update=dict.fromkeys(["stream", "max_size", "max_age"]))
         self.models = Models(settings)
         self._shifts = itertools.count(1)

@@ -2,7 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterator
 
-from pearl_agent.eval.speed import footprint, indexing, ingest, plain_answer, search, turns
+from pearl_agent.eval.speed import (
+    commands,
+    footprint,
+    indexing,
+    ingest,
+    plain_answer,
+    search,
+    turns,
+)
 from pearl_agent.eval.speed.figures import TARGETS, Figure, Unmeasurable
 from pearl_agent.eval.speed.rig import Rig
 
@@ -21,6 +29,9 @@ _ROWS: dict[str, Callable[[Rig], Figure]] = {
     "search_vs_embed": search.search_vs_embed,
     "ingest_vs_decode": ingest.ingest_vs_decode,
     "ingest_speedup": ingest.ingest_speedup,
+    "run_command_seconds": commands.run,
+    "index_command_seconds": commands.index,
+    "ask_command_seconds": commands.ask,
 }
 
 

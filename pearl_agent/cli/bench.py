@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import shutil
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,12 @@ def add_parser(commands: options.Commands) -> None:
         default=list(TARGETS),
         help=f"rows or their beginnings, with commas between: {', '.join(TARGETS)}",
     )
+    parser.add_argument(
+        "--against",
+        metavar="PEARL",
+        type=_program,
+        help="another release's `pearl`, whose whole commands are timed beside ours",
+    )
     options.add_json(parser)
     options.add_agent(parser)
     options.add_models(parser)
@@ -37,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
 
     settings, figures = options.settings_from(args), {}
     with TemporaryDirectory(prefix="pearl-bench-") as scratch:
-        rig = Rig(args.video, settings, Path(scratch), began)
+        rig = Rig(args.video, settings, Path(scratch), began, args.against)
         say("Measuring, which takes minutes. Keep the machine otherwise idle.")
         for key, figure in measure(rig, args.only):
             figures[key] = figure
@@ -53,6 +60,12 @@ def run(args: argparse.Namespace) -> None:
         machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} processors"
         about = {"details": details, "method": settings.method, "machine": machine}
         print_json({key: _rounded(figure.value) for key, figure in figures.items()} | about)
+
+
+def _program(name: str) -> str:
+    if not (found := shutil.which(name)):
+        raise InputError(f"There is no program {name}. Give the path of another venv's bin/pearl.")
+    return found
 
 
 def _rows_named(text: str) -> list[str]:

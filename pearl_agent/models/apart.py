@@ -22,6 +22,7 @@ from pearl_agent.models.interface import Message, ModelInfo, ToolCall
 
 LOG = -1
 """In place of a request's number."""
+_FIRST_IMPORT = f"{__package__}.local"
 
 
 class Apart:
@@ -33,7 +34,7 @@ class Apart:
         self._numbers = itertools.count()
         self._starting = threading.Lock()
         self._process = _Process()
-        self._process.send(next(self._numbers), "prepare")
+        self._process.send(next(self._numbers), "prepare", _FIRST_IMPORT)
 
     def load(self, load: Callable[[], object]) -> Self:
         """`load` must pickle."""

@@ -24,8 +24,8 @@ class _Host(logging.Handler):
         self._model: Any = None
         self._writing: dict[int, Generator[str]] = {}
 
-    def prepare(self) -> None:
-        import_module(f"{__package__}.local")
+    def prepare(self, module: str) -> None:
+        import_module(module)
 
     def load(self, load: Callable[[], Any]) -> object:
         self._model = load()

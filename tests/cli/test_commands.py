@@ -146,7 +146,7 @@ def test_a_model_that_cannot_load_leaves_no_memory(pearl, video, script, tmp_pat
 def test_another_embedder_is_refused_with_the_remedy(pearl, video, fake_models):
     pearl("index", video)
     fake_models.embedder = type(fake_models.embedder)("another")
-    status, _, err = pearl("ask", "What is this?")
+    status, _, err = pearl("ask", "What was there earlier?")
     assert status == 2
     assert "pearl memory reindex" in err
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from pearl_agent.cli import main
-from pearl_agent.eval.speed import footprint, indexing, search, stopwatch
+from pearl_agent.eval.speed import commands, footprint, indexing, search, stopwatch
 from pearl_agent.eval.speed.figures import TARGETS
 from pearl_agent.eval.speed.plain_answer import PlainModel
 from pearl_agent.models.interface import Footage, Message, Picture
@@ -12,7 +12,21 @@ from tests.videos import make_video
 
 
 @pytest.fixture
-def bench(fake_models, capsys, monkeypatch):
+def program(tmp_path):
+    """Stands for `pearl`, and notes what it is asked."""
+    path = tmp_path / "pearl"
+    path.write_text(
+        "#!/bin/sh\n"
+        f'echo "$1 $(basename "$PEARL_MEMORY") $PEARL_FACE_MODEL" >> {tmp_path}/calls\n'
+        """echo '{"kind": "definition"}'\n"""
+    )
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def bench(fake_models, capsys, monkeypatch, program):
+    monkeypatch.setattr(commands, "OURS", [program])
     monkeypatch.setattr(search, "CLIPS", 300)
     monkeypatch.setattr(footprint, "_LAP_SECONDS", 1.0)
     monkeypatch.setattr(indexing, "_STILL_FPS", 2)
@@ -54,6 +68,20 @@ def test_only_some_rows_run_and_they_need_no_model(bench, video, fake_models):
     assert (status, rows) == (0, ["ingest_vs_decode", "ingest_speedup"])
 
 
+def test_whole_commands_are_timed_warm_beside_another_release(bench, video, program, tmp_path):
+    flags = "--json", "--only", "run,ask", "--against", program, "--face-model", "off"
+    result = json.loads(bench(video, *flags)[1])
+    ask = result["details"]["ask_command_seconds"]
+    assert set(ask) == {"against_seconds", "share"}
+    calls = [line.split() for line in (tmp_path / "calls").read_text().splitlines()]
+    steps = ["run first", "run run", "index index", "run index", "ask index"]
+    assert calls == [
+        [command, f"{side}-{memory}", "off"]
+        for command, memory in map(str.split, steps)
+        for side in ("ours", "against")
+    ]
+
+
 def test_a_figure_that_cannot_be_taken_says_why(bench, video):
     result = json.loads(bench(video, "--json", "--only", "answer", "--vlm-url", "unused")[1])
     assert result["answer_speedup"] is None
@@ -65,6 +93,7 @@ def test_bad_input_gets_one_line(bench, video, tmp_path):
     for arguments, cause in [
         ([tmp_path / "missing.mp4"], "no video file"),
         ([short], "too short"),
+        ([video, "--against", "nowhere/pearl"], "no program nowhere/pearl"),
         ([video, "--only", "ingest,warp"], "no row 'warp'"),
     ]:
         status, out, err = bench(*arguments)

@@ -9,6 +9,7 @@ from pearl_agent.models.profiles import choose_profile
 def cards(monkeypatch):
     """Gigabytes free on each CUDA card."""
     free = []
+    monkeypatch.setattr(device, "may_have_accelerator", lambda: True)
     monkeypatch.setattr("torch.cuda.is_available", lambda: bool(free))
     monkeypatch.setattr("torch.cuda.device_count", lambda: len(free))
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: False)

@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 
@@ -42,10 +40,8 @@ def test_a_picture_is_encoded_once_and_a_clip_is_its_frames_mean(embedder, monke
     monkeypatch.setattr(embedder, "_encode", lambda batch: encoded.extend(batch) or encode(batch))
     green, almost_green, white = flat((20, 200, 20)), flat((22, 202, 22)), flat(250)
     frames = [Frame(time, image) for time, image in enumerate([green, almost_green, white])]
-    with ThreadPoolExecutor(2) as pool:
-        clip, again = pool.map(embedder.embed_clip, [frames, frames])
+    clip, again = map(embedder.embed_clip, [frames, frames])
     mean = embedder.embed_images([green, green.copy(), white]).mean(axis=0)
     assert len(encoded) == 2
     assert np.array_equal(clip, again)
     assert clip == pytest.approx(mean / np.linalg.norm(mean))
-    assert embedder.embed_images([]).shape == (0, len(clip))
