@@ -70,7 +70,8 @@ def _count_cameras(
 ) -> Row:
     is_real = not is_tiny and all(map(hub.is_fetched, (detector.NAME, appearance.NAME)))
     footage = gpu_cameras.Footage(2, 320, 180, 10) if is_tiny else gpu_cameras.Footage()
-    settings, trials = Settings(profile=profile.name, device=profile.device), []
+    settings = Settings(profile=profile.name, device=profile.device)
+    trials: list[gpu_cameras.Trial] = []
 
     def keeps_up(count: int) -> bool:
         # Loaded anew, so that it remembers no picture of the last trial.
@@ -101,6 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--tiny", action="store_true", help="a dry run, which a CPU can do")
     options = parser.parse_args(arguments)
+    hf.logging.set_verbosity_error()
     device = pick_device(None)
     if not device.startswith("cuda"):
         if not options.tiny:

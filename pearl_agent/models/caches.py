@@ -3,12 +3,13 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import torch
 
 from pearl_agent.models.families import Token, count_tokens
 
-KeysAndValues = torch.Tensor
+KeysAndValues: TypeAlias = torch.Tensor
 """Layers x 2 x heads x tokens x width."""
 
 BLOCK = 512

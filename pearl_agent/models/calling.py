@@ -20,7 +20,7 @@ _MOST_CALLS = 4
 class Caller:
     """JSON calls are held to the schemas. Any other format is written freely, and then parsed."""
 
-    def __init__(self, template: Template, config: Any, ends: Collection[int]) -> None:
+    def __init__(self, template: Template, config: Any, ends: Collection[int | None]) -> None:
         self._template, self._config, self._ends = template, config, ends
         self._writer = CallWriter(template.tokenizer)
 

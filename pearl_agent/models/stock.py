@@ -122,7 +122,9 @@ class StockReading:
         except _Closed:
             pass
         except Exception as error:
-            self._tables.put(error)
+            # A traceback would hold on to the memory that a second try needs.
+            is_full = isinstance(error, RuntimeError) and is_out_of_memory(error)
+            self._tables.put(error.with_traceback(None) if is_full else error)
 
     def _step(self, _: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         self._tables.put(logits[0].float().log_softmax(-1).cpu())
