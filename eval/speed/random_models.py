@@ -12,7 +12,7 @@ from pearl_agent.models import appearance, detector
 from pearl_agent.models.checkpoint import Checkpoint
 from pearl_agent.models.device import pick_dtype
 from pearl_agent.models.template import Template
-from pearl_agent.perception.perceiver import Perceiver, load_perceiver
+from pearl_agent.perception.perceiver import Perceiver
 
 _CONTROLS = ("im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")
 _TEMPLATE = (
@@ -103,7 +103,9 @@ def random_perceiver(device: str, folder: Path, *, is_tiny: bool) -> Perceiver:
         patch.object(detector, "NAME", str(folder / "detector")),
         patch.object(appearance, "NAME", str(folder / "encoder")),
     ):
-        return load_perceiver(device, "off")
+        # Under this name a CPU runs them with torch, as a GPU does, and converts nothing.
+        place = "cpu:0" if device == "cpu" else device
+        return Perceiver(detector.Detector(place), appearance.PatchEncoder(place))
 
 
 def _tokenizer(size: int) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from huggingface_hub.utils import tqdm
 from pearl_agent.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+BUILDING = threading.RLock()
+"""Held while transformers builds a model, for which it changes torch's defaults for all threads."""
 
 _SETTINGS = ("*.json", "*.jinja", "*.txt", "*.model", "*.py")
 _WEIGHTS = ("*.safetensors", "*.bin")  # In order of preference; many repositories hold both.
@@ -69,7 +73,8 @@ def load_from(folder: Path, loader: Any, name_or_path: str, **options: Any) -> A
     transformers_logging.set_verbosity_error()
     transformers_logging.set_tqdm_hook(_hidden_bar)
     try:
-        return loader.from_pretrained(folder, **{"trust_remote_code": False, **options})
+        with BUILDING:
+            return loader.from_pretrained(folder, **{"trust_remote_code": False, **options})
     except Exception as error:  # Each file format and model class has errors of its own.
         if "trust_remote_code" in str(error):
             raise InputError(

@@ -113,7 +113,7 @@ def _vet_quantisation(name: str, format_: Any, device: str) -> None:
 def _vet_architecture(name: str, config: Any, device: str, loader: Any, trust: bool) -> None:
     """Builds the model without weights, which shows a missing library and its size."""
     try:
-        with torch.device("meta"):
+        with hub.BUILDING, torch.device("meta"):
             parameters = loader.from_config(config, trust_remote_code=trust).num_parameters()
     except Exception as error:
         raise InputError(f"Cannot build {name}: {hub.first_line(error)}.") from error

@@ -3,6 +3,8 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import huggingface_hub
@@ -10,7 +12,7 @@ import pytest
 from huggingface_hub.hf_api import RepoFile
 
 from pearl_agent.errors import InputError
-from pearl_agent.models.hub import fetch, fetch_settings, revision
+from pearl_agent.models.hub import fetch, fetch_settings, load, revision
 from pearl_agent.models.loading import load_embedder, load_reader, load_vlm
 
 COMMIT = "a" * 40
@@ -87,6 +89,20 @@ def test_the_small_files_come_alone_and_do_not_pass_for_the_model(hub):
     assert (fetch("owner/model"), hub.downloaded[2:]) == (folder, SHARDS)
 
 
+def test_models_are_built_one_at_a_time(tmp_path):
+    building = []
+
+    class Loader:
+        @staticmethod
+        def from_pretrained(folder, **_):
+            building.append(folder)
+            time.sleep(0.02)
+            return len(building), building.pop()
+
+    with ThreadPoolExecutor() as threads:
+        assert set(threads.map(load, [Loader] * 3, [str(tmp_path)] * 3)) == {(1, tmp_path)}
+
+
 def test_importing_it_is_light():
     code = "import sys, pearl_agent.models.hub; print({'torch', 'transformers'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -120,7 +136,7 @@ TEXTS = "{% for m in messages %}{% for p in m.content %}{{ p.text }}{% endfor %}
 
 
 @pytest.mark.parametrize(
-    ("load", "kind", "config", "files", "complaint"),
+    ("loading", "kind", "config", "files", "complaint"),
     [
         (load_vlm, "gemma3", {"model_type": "llama"}, {}, "llama model, which cannot answer"),
         (load_vlm, "gemma3", {"model_type": "unheard_of"}, {}, "upgrade transformers"),
@@ -141,11 +157,11 @@ TEXTS = "{% for m in messages %}{% for p in m.content %}{{ p.text }}{% endfor %}
     ],
 )
 def test_what_cannot_work_is_refused_before_its_weights(
-    hub, offer, load, kind, config, files, complaint
+    hub, offer, loading, kind, config, files, complaint
 ):
     offer(kind, config, **files)
     with pytest.raises(InputError, match=complaint) as refusal:
-        load("owner/model", device="cpu")
+        loading("owner/model", device="cpu")
     assert "\n" not in str(refusal.value)
     assert "model.safetensors" not in hub.downloaded
 
