@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypeVar, cast
 
 from pearl_agent.config import Settings
 from pearl_agent.models.apart import Apart
+from pearl_agent.models.hub import BUILDING
 from pearl_agent.models.interface import Embedder, ToolCaller, VisionLanguageModel
 from pearl_agent.models.loading import load_embedder, load_reader, load_vlm
 from pearl_agent.models.profiles import Profile, choose_profile
@@ -162,8 +163,11 @@ class Models:
         return self._in_its_place(load, url)
 
     def _in_its_place(self, load: Callable[[], T], url: str | None) -> T:
-        if url or not self._will_answer or self.profile.device != "cpu":
+        if url:
             return load()
+        if not self._will_answer or self.profile.device != "cpu":
+            with BUILDING:
+                return load()
         with self._lock:
             apart = self._standby.pop() if self._standby else Apart()
         return cast(T, apart.load(load))

@@ -57,9 +57,10 @@ def load_networks(kind: Kind, name: str, device: str) -> Networks:
         else:
             tokenizer = remembering(partial(_open, _tokenizer, folder / "tokenizer.json"), 1)
             return Networks(*(_Exported(folder / f"{part}.onnx") for part in _PARTS), tokenizer)
-    from pearl_agent.models.towers import TOWERS
+    with hub.BUILDING:
+        from pearl_agent.models.towers import TOWERS
 
-    towers = TOWERS[kind](name)
+        towers = TOWERS[kind](name)
     pictures = on_device(towers.pictures, device)
     words = on_device(towers.words, device) if towers.words else pictures
     return Networks(pictures, words, lambda: towers.tokenizer)
