@@ -54,7 +54,8 @@ def _install_without_torchvision(torch: str) -> None:
 
 
 def _install(*arguments: str) -> None:
-    if status := subprocess.run([*PIP, "install", *arguments], check=False).returncode:
+    command = [*PIP, "install", "--no-compile", *arguments]  # Most modules are never imported.
+    if status := subprocess.run(command, check=False).returncode:
         sys.exit(status)
 
 
