@@ -5,6 +5,7 @@
 pip's usual torch for Linux brings 4 GB of CUDA libraries.
 """
 
+import os
 import platform
 import re
 import shutil
@@ -14,17 +15,27 @@ import tomllib
 from pathlib import Path
 
 PIP = [sys.executable, "-m", "pip"]
+USUAL_IMPORTS = (
+    "chromadb, onnxruntime, pearl_agent.assistant, pearl_agent.cli, pearl_agent.ui.screen, "
+    "pearl_agent.models.local, pearl_agent.models.exporting"
+)
 
 
 def main(extra: str = "") -> None:
+    project = ["--editable", f".[{extra}]" if extra else "."]
+    # pip would compile every module, 400 MB of them, though most are never imported.
+    options = [] if extra else ["--no-compile"]
     if platform.system() == "Linux" and not _has_gpu():
         if vision := _cpu_build("torchvision"):
-            _install(vision)  # It brings the torch that it was built for.
+            _install(*options, vision)  # It brings the torch that it was built for.
         elif not (torch := _cpu_build("torch")):
             _install_with_uv()
         elif not extra:
-            return _install_without_torchvision(torch)
-    return _install("--editable", f".[{extra}]" if extra else ".")
+            _install(*options, torch, *_all_but_torchvision())
+            options.append("--no-deps")
+    _install(*options, *project)
+    writing = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run([sys.executable, "-c", f"import {USUAL_IMPORTS}"], env=writing, check=True)
 
 
 def _has_gpu() -> bool:
@@ -46,16 +57,14 @@ def _install_with_uv() -> None:
     subprocess.run([*PIP, "uninstall", "--yes", "uv"], check=True)
 
 
-def _install_without_torchvision(torch: str) -> None:
-    """Only the stock processors need it, and the usual one would replace this torch."""
+def _all_but_torchvision() -> list[str]:
+    """Only the stock processors need it, and the usual one would replace a CPU build of torch."""
     needs = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    _install(torch, *(each for each in needs if not each.startswith("torchvision")))
-    _install("--no-deps", "--editable", ".")
+    return [each for each in needs if not each.startswith("torchvision")]
 
 
 def _install(*arguments: str) -> None:
-    command = [*PIP, "install", "--no-compile", *arguments]  # Most modules are never imported.
-    if status := subprocess.run(command, check=False).returncode:
+    if status := subprocess.run([*PIP, "install", *arguments], check=False).returncode:
         sys.exit(status)
 
 

@@ -30,7 +30,6 @@ BAD_MODEL = 3
 _RECIPE = 1
 """Goes up with any change to `towers.py` or `exporting.py`."""
 _BATCH = 32
-_PARTS = ("pictures", "words")
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,9 @@ def load_networks(kind: Kind, name: str, device: str) -> Networks:
             log.warning("%s will be slow, since it cannot be converted: %s", name, error)
         else:
             tokenizer = remembering(partial(_open, _tokenizer, folder / "tokenizer.json"), 1)
-            return Networks(*(_Exported(folder / f"{part}.onnx") for part in _PARTS), tokenizer)
+            return Networks(
+                _Exported(folder / "pictures.onnx"), _Exported(folder / "words.onnx"), tokenizer
+            )
     with hub.BUILDING:
         from pearl_agent.models.towers import TOWERS
 
@@ -74,7 +75,8 @@ def on_device(module: Any, device: str) -> Network:
     # On a stream of their own, these batches are not queued ahead of an answer's next token.
     stream = torch.cuda.Stream(device) if device.startswith("cuda") else None
     if stream:
-        torch.cuda.synchronize(device)
+        # Not `synchronize`, which fails while another thread records a CUDA graph.
+        stream.wait_stream(torch.cuda.current_stream(device))
 
     def run(inputs: list[NDArray[Any]]) -> list[Outputs]:
         try:

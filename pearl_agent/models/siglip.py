@@ -31,7 +31,7 @@ class SiglipEmbedder:
             self._side, self._resample = settings["size"]["height"], settings["resample"]
         except (OSError, ValueError, KeyError):
             raise InputError(
-                f"{name} has no preprocessor_config.json with a fixed size. Choose another embedder."
+                f"{name} has no preprocessor_config.json with a fixed size. Choose another."
             ) from None
         self._networks = load_networks("siglip", name, device)
         self.info = ModelInfo(name, revision(folder), device)

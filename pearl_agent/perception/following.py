@@ -23,7 +23,10 @@ def follow(boxes: Sequence[Box], before: Image, now: Image) -> list[Box] | None:
     if before.shape != now.shape or not boxes:
         return None
     size = _WIDTH, max(1, round(_WIDTH * now.shape[0] / now.shape[1]))
-    first, second = (cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (before, now))
+    first, second = (
+        np.asarray(cv2.resize(each, size, interpolation=cv2.INTER_AREA), np.uint8)
+        for each in (before, now)
+    )
     found = [moved for box in boxes if (moved := _find(box, first, second))]
     if len(found) < len(boxes):
         return None
