@@ -16,7 +16,7 @@ from pearl_agent.session.text import plain
 
 if TYPE_CHECKING:
     from pearl_agent.config import Settings
-    from pearl_agent.models.interface import ModelInfo
+    from pearl_agent.models.interface import Embedder, ToolCaller
     from pearl_agent.models.probes import Finding
     from pearl_agent.toolkit import Models
 
@@ -57,23 +57,61 @@ def _examine(settings: "Settings") -> Iterator[tuple[str, "Finding"]]:
     summary = f"{profile.name} on {profile.device}, up to {models.max_frames} frames in a prompt"
     yield "profile", probes.Finding("ok", summary)
 
-    loaded = _attempt(lambda: _describe_model(models.embedder.info))
+    loaded = _attempt(lambda: _describe_model(models.embedder))
     yield "embedder", loaded
     if loaded.status != "failed":
         yield "search", _attempt(partial(probes.probe_embedder, models.embedder))
     if settings.method == "grounded":
         yield "perceiver", _attempt(lambda: probes.probe_perceiver(models.perceiver.subject_at))
+        yield "faces", _attempt(partial(_examine_faces, settings.face_model))
     yield "memory", _attempt(partial(_examine_memory, settings, models))
 
-    loaded = _attempt(lambda: _describe_model(models.vlm.info))
+    loaded = _attempt(lambda: _describe_model(models.vlm))
     yield "vlm", loaded
     if loaded.status != "failed":
-        yield "images", _attempt(partial(probes.probe_pictures, models.vlm))
-        yield "context", _attempt(partial(probes.probe_context, models.vlm))
-        yield "tools", _attempt(partial(probes.probe_tools, models.vlm))
-        yield "scores", _attempt(partial(probes.probe_scores, models.vlm))
+        yield from _examine_vlm(settings, models)
     if settings.reader or settings.reader_url:
-        yield "reader", _attempt(lambda: probes.probe_tools(models.reader or models.vlm))
+        yield "reader", _attempt(lambda: _examine_tools(settings, models.reader or models.vlm))
+
+
+def _examine_vlm(settings: "Settings", models: "Models") -> Iterator[tuple[str, "Finding"]]:
+    from pearl_agent.models import probes, server_probes
+    from pearl_agent.models.server_vlm import ServerVlm
+
+    vlm = models.vlm
+    if isinstance(vlm, ServerVlm):
+        first = _attempt(partial(server_probes.probe_thinking, vlm))
+        yield "thinking", first
+        if first.status == "failed":
+            return
+        pictures = probes.probe_pictures(vlm, vlm.kind.for_images)
+        yield "images", pictures
+        if pictures.status != "failed":
+            yield "frames", _attempt(partial(server_probes.probe_frames, vlm, models.max_frames))
+        yield "context", _attempt(partial(server_probes.probe_context, vlm))
+    else:
+        yield "images", probes.probe_pictures(vlm)
+        yield "context", probes.probe_context(vlm)
+    yield "tools", _examine_tools(settings, vlm)
+    yield "scores", _attempt(partial(probes.probe_scores, vlm))
+
+
+def _examine_tools(settings: "Settings", model: "ToolCaller") -> "Finding":
+    from pearl_agent.agent.narrowing import shortened
+    from pearl_agent.methods import method_named
+    from pearl_agent.models.probes import probe_tools
+    from pearl_agent.models.server_vlm import ServerVlm
+
+    tools = shortened(method_named(settings.method, settings).all_tools(()))
+    return probe_tools(model, tools, model.kind.for_tools if isinstance(model, ServerVlm) else None)
+
+
+def _examine_faces(name: str | None) -> "Finding":
+    from pearl_agent.models.loading import load_faces
+    from pearl_agent.models.probes import probe_faces
+
+    faces = load_faces(name)
+    return probe_faces(faces, is_off=bool(name) and faces is None)
 
 
 def _attempt(check: Callable[[], "Finding"]) -> "Finding":
@@ -93,11 +131,14 @@ def _describe_devices() -> Iterator[str]:
         yield describe_device(device) + ("" if free is None else f", {decimal(free)} free")
 
 
-def _describe_model(info: "ModelInfo") -> "Finding":
+def _describe_model(model: "Embedder | ToolCaller") -> "Finding":
     from pearl_agent.models.probes import Finding
+    from pearl_agent.models.server_vlm import ServerVlm
 
+    info = model.info
     revision = f" at {info.revision[:8]}" if info.revision else ""
-    return Finding("ok", f"{info.name}{revision} on {info.device}")
+    place = model.kind.name if isinstance(model, ServerVlm) else info.device
+    return Finding("ok", f"{info.name}{revision} on {place}")
 
 
 def _examine_memory(settings: "Settings", models: "Models") -> "Finding":

@@ -1,37 +1,26 @@
 """A connection to a server that speaks the OpenAI protocol."""
 
 import base64
-import io
-import math
+import ipaddress
+import json
 import os
 import re
-from collections.abc import Iterator
+import socket
+import ssl
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import numpy as np
+import httpx2
 import openai
-import PIL.Image
 
 from pearl_agent.errors import InputError, ModelError
-from pearl_agent.types import Image
+from pearl_agent.models.server_errors import explain
 
 _RETRIES = 2
-_SHORTEST_SIDE = 64  # Smaller images crash some servers.
-# A server tokenizes the whole prompt at once, so whatever reads like markup has to be respelled.
-_CONTROL_TOKEN = re.compile(
-    r"<(?=[|｜]|/?(?:\w*[_-][\w-]*|image|video|audio|think|s|bos|eos|pad|unk)>)"
-    r"|\[(?=img-\d|/?INST\]|IMG\])"
-)
-
-
-class RefusedError(ModelError):
-    """The server would not take a request as it was. A smaller or plainer one may do."""
-
-    def __init__(self, message: str, reason: str) -> None:
-        super().__init__(message)
-        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -76,33 +65,66 @@ class Server:
         login = base64.b64encode(f"{user}:{password}".encode()).decode()
         self._secrets = [secret for secret in (key, password, user and login) if secret]
         self._seconds = read_number("PEARL_SERVER_TIMEOUT") or 120.0
-        self.client = openai.OpenAI(
+        is_local = is_this_machine(parts.hostname or "")
+        has_proxy = bool(getproxies().keys() & {parts.scheme, "all"})
+        self._is_proxied = has_proxy and not is_local and not proxy_bypass(parts.hostname or "")
+        self._client = openai.OpenAI(
             base_url=self.address,
             api_key=key or "none",  # Left out, OPENAI_API_KEY would go to this server.
             default_headers={"Authorization": f"Basic {login}"} if user or password else None,
             default_query=dict(parse_qsl(parts.query)),
             timeout=openai.Timeout(self._seconds, connect=min(5.0, self._seconds)),
             max_retries=_RETRIES,
+            http_client=_http_client(is_local),
         )
+
+    def list_models(self) -> dict[str, Listing]:
+        with self.explaining_errors():
+            return {model.id: Listing.of(model) for model in self._client.models.list().data or ()}
 
     def find_model(self, name: str | None, flag: str) -> Listing:
         """The model of that name, or with no name the only one. `flag` is how users name it."""
         try:
-            with self.explaining_errors():
-                models = self.client.models.list().data or ()
-                listings = {model.id: Listing.of(model) for model in models}
+            listings = self.list_models()
         except ModelError as error:
             raise InputError(str(error)) from None
         if name is None and len(listings) == 1:
             return next(iter(listings.values()))
-        # Ollama takes a name without its default tag.
-        if found := listings.get(name or "") or listings.get(f"{name}:latest"):
-            return found
+        # Ollama takes a name without its default tag, and Gemini one without its prefix.
+        for spelling in (name or "", f"{name}:latest", f"models/{name}"):
+            if spelling in listings:
+                return listings[spelling]
         offered = ", ".join(list(listings)[:8]) or "no model"
         raise InputError(
             f"The server at {self.address} offers {offered}{f', not {name}' if name else ''}. "
             f"Name one of its models with {flag}."
         )
+
+    def post(self, path: str, body: Mapping[str, Any]) -> Generator[dict[str, Any]]:
+        """The reply's JSON objects: one, or those of a stream. Closing this hangs up."""
+        with (
+            self.explaining_errors(),
+            self._client.post(
+                path, body=body, cast_to=object, stream=True, stream_cls=openai.Stream[object]
+            ) as events,
+        ):
+            is_stream = "event-stream" in events.response.headers.get("Content-Type", "")
+            for event in events if is_stream else [json.loads(events.response.read())]:
+                if event.get("error"):  # LM Studio fails with a status of 200.
+                    raise explain(self.address, None, event, self._secrets)
+                yield event
+
+    def list_natively(self, path: str) -> list[dict[str, Any]] | None:
+        """The models on a route of the server's own, beside /v1. None if it has no such route."""
+        if not self.address.endswith("/v1"):
+            return None
+        url = self.address.removesuffix("/v1") + path
+        try:
+            with self.explaining_errors():
+                reply = self._client.get(url, cast_to=object, options={"max_retries": 0})
+                return [dict(model) for model in reply["models"] or ()]
+        except ModelError:
+            return None
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -110,40 +132,26 @@ class Server:
         server = f"The server at {self.address}"
         try:
             yield
-        except openai.APITimeoutError:
+        except (openai.APITimeoutError, httpx2.TimeoutException):
             raise ModelError(
                 f"{server} was silent for {self._seconds:g} s. "
                 "Check its load, or raise PEARL_SERVER_TIMEOUT."
             ) from None
-        except openai.APIConnectionError:
-            raise ModelError(f"{server} is out of reach. Start it, or check the URL.") from None
+        except (openai.APIConnectionError, httpx2.RequestError):
+            remedy = "Add its host to NO_PROXY" if self._is_proxied else "Start it"
+            way = " through the proxy" if self._is_proxied else ""
+            raise ModelError(
+                f"{server} is out of reach{way}. {remedy}, or check the URL."
+            ) from None
         except openai.APIError as error:
-            raise self._explain(error) from None
-        except (AttributeError, IndexError, TypeError, ValueError):
+            status = error.status_code if isinstance(error, openai.APIStatusError) else None
+            body = error.body or error.message
+            raise explain(self.address, status, body, self._secrets) from None
+        except (AttributeError, LookupError, TypeError, ValueError):
             # The client does not validate replies, so another shape shows only as it is read.
             raise ModelError(
                 f"{server} does not answer in the OpenAI protocol. Check that the URL ends in /v1."
             ) from None
-
-    def _explain(self, error: openai.APIError) -> ModelError:
-        body = error.body if isinstance(error.body, dict) else {"message": error.body}
-        reason = str(body.get("message") or body.get("detail") or error.message)
-        for secret in self._secrets:
-            reason = reason.replace(secret, "***")
-        reason = " ".join(reason.split())[:200].rstrip(".")
-        status = error.status_code if isinstance(error, openai.APIStatusError) else None
-        said = f"The server at {self.address} said {status or 'mid-reply'}: {reason}."
-        if status in (400, 413, 422):
-            return RefusedError(
-                f"{said} Run `pearl doctor` to see what it takes.", f"{status} {reason}"
-            )
-        remedies: dict[int | None, str] = {
-            401: "Set PEARL_API_KEY to its key.",
-            403: "Set PEARL_API_KEY to its key.",
-            404: "Check the model's name, and that the URL ends in /v1.",
-            429: "Wait, then try again.",
-        }
-        return ModelError(f"{said} {remedies.get(status, 'Look in its log.')}")
 
 
 def read_number(variable: str) -> float | None:
@@ -156,19 +164,24 @@ def read_number(variable: str) -> float | None:
     return float(text)
 
 
-def as_plain_text(text: str) -> str:
-    """The text with a zero-width space inside whatever could be taken for a control token."""
-    return _CONTROL_TOKEN.sub("\\g<0>\u200b", text.encode(errors="replace").decode())
+def is_this_machine(host: str) -> bool:
+    host = host.lower().rstrip(".")
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rpartition(".")[2] == "localhost" or host == socket.gethostname().lower()
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
-def fit_size(image: Image, most_pixels: int) -> tuple[int, int]:
-    """The width and height at which to send an image."""
-    height, width = image.shape[:2]
-    scale = min(1.0, math.sqrt(most_pixels / (height * width)))
-    return max(_SHORTEST_SIDE, int(width * scale)), max(_SHORTEST_SIDE, int(height * scale))
-
-
-def as_base64_jpeg(image: Image, size: tuple[int, int]) -> str:
-    file = io.BytesIO()
-    PIL.Image.fromarray(np.ascontiguousarray(image)).resize(size).save(file, "JPEG", quality=90)
-    return base64.b64encode(file.getvalue()).decode()
+def _http_client(is_local: bool) -> httpx2.Client:
+    """To a proxy, localhost is itself, so it would get the frames and the server would not."""
+    if is_local:
+        return openai.DefaultHttpxClient(trust_env=False, verify=ssl.create_default_context())
+    try:
+        return openai.DefaultHttpxClient()
+    except (ImportError, ValueError):
+        raise InputError(
+            "The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used. "
+            "Write it as http://HOST:PORT, or for SOCKS run `pip install socksio`."
+        ) from None

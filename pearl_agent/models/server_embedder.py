@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from openai.types import CreateEmbeddingResponse
 
 from pearl_agent.errors import ModelError
 from pearl_agent.models.interface import ModelInfo
 from pearl_agent.models.qwen_embedder import INSTRUCTION, LONGEST_QUERY
-from pearl_agent.models.server import RefusedError, Server, as_base64_jpeg, as_plain_text, fit_size
+from pearl_agent.models.server import Server
+from pearl_agent.models.server_errors import RefusedError, TooLargeError
+from pearl_agent.models.server_messages import as_base64_jpeg, as_plain_text, fit_size
 from pearl_agent.types import Frame, Vector
 
 _MOST_PIXELS = 768 * 32 * 32
@@ -51,10 +52,10 @@ class ServerEmbedder:
         }
         try:
             with self._server.explaining_errors():
-                reply = self._server.client.post(
-                    "/embeddings", cast_to=CreateEmbeddingResponse, body=body
-                )
-                vector = np.array(reply.data[0].embedding, dtype=np.float32)
+                [reply] = self._server.post("/embeddings", body)
+                vector = np.array(reply["data"][0]["embedding"], dtype=np.float32)
+        except TooLargeError as error:
+            raise ModelError(f"{error} Serve the embedder with --max-model-len 8192.") from None
         except RefusedError as error:
             raise ModelError(
                 f"The server at {self._server.address} cannot embed this ({error.reason}). "

@@ -1,8 +1,7 @@
-"""A vision-language model behind vLLM, llama.cpp, Ollama or `transformers serve`."""
+"""A vision-language model behind a server that speaks the OpenAI protocol."""
 
 import json
-import logging
-import re
+import math
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -11,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from pearl_agent.errors import ModelError
-from pearl_agent.models.budget import count_frames, limit_frames
-from pearl_agent.models.interface import Message, ModelInfo, ToolCall
-from pearl_agent.models.server import Listing, RefusedError, Server, read_number
-from pearl_agent.models.server_messages import as_openai, estimate_tokens
-from pearl_agent.models.tool_calls import TOOL_CALL_TOKENS, make_tool_call, parse_tool_calls
+from pearl_agent.models.budget import count_frames
+from pearl_agent.models.interface import CAPABLE_PARAMETERS, Message, ModelInfo, ToolCall
+from pearl_agent.models.server import Listing, Server
+from pearl_agent.models.server_chat import Chat
+from pearl_agent.models.server_errors import TooLargeError
+from pearl_agent.models.server_kinds import identify, parameters_in
+from pearl_agent.models.server_reply import Reply
+from pearl_agent.models.server_room import Room, text_tokens
+from pearl_agent.models.tool_calls import TOOL_CALL_TOKENS, parse_tool_calls
 
-logger = logging.getLogger(__name__)
-
-_USUAL_CONTEXT = 16384
-_OLLAMA_CONTEXT = 4096  # Its default. It cuts a longer prompt without saying so.
 _MOST_LOGPROBS = 20
-_TOO_LARGE = re.compile(r"^413|too (large|long|many)|context|at most|up to|maximum", re.IGNORECASE)
-_IMAGE_LIMIT = re.compile(r"(?:at most|up to|maximum of) (\d+) image", re.IGNORECASE)
+_OFF_TOPIC = math.log(0.01)
+"""If no reply is this likely, the model is about to write something else, such as a preamble."""
 
 
 class ServerVlm:
@@ -31,23 +30,37 @@ class ServerVlm:
         self, url: str, name: str | None, adapter: str | None = None, flag: str = "--vlm"
     ) -> None:
         """`adapter` is the name under which the server offers the model with its LoRA."""
-        self._server = Server(url)
-        listing = self._server.find_model(name, flag)
+        server = Server(url)
+        self.kind, listing = identify(server, server.find_model(name, flag))
         self._answerer = (
-            self._server.find_model(adapter, "--answer-adapter") if adapter else listing
-        )
-        self._continues = listing.owner == "vllm"
-        usual = _OLLAMA_CONTEXT if listing.owner == "library" else _USUAL_CONTEXT
-        self.context = int(read_number("PEARL_SERVER_CONTEXT") or listing.context or usual)
-        self._frame_limit: int | None = None
-        self._has_logprobs = True
+            server.find_model(adapter, "--answer-adapter") if adapter else listing
+        ).name
         self.info = ModelInfo(listing.name, None, "server", _is_capable(listing))
+        self._chat = Chat(server, self.kind, self.info)
+        self._who = f"{listing.name} on {server.address}"
+        self._has_logprobs = True
+
+    @property
+    def room(self) -> Room:
+        self._chat.greet()
+        return self._chat.room
+
+    @property
+    def thinks(self) -> bool:
+        """Whether it reasons before it answers, though asked not to."""
+        self._chat.greet()
+        return self._chat.thinks
+
+    @property
+    def thinking_tokens(self) -> int:
+        """What each reply is given for that."""
+        return self._chat.thinking_tokens
 
     def generate(
         self, messages: Sequence[Message], *, max_tokens: int, final: bool = False
     ) -> Generator[str]:
         beginning = ""
-        if messages[-1].role == "assistant" and not self._continues:
+        if messages[-1].role == "assistant" and (self.thinks or not self.kind.continues):
             messages, beginning = _ask_to_begin(messages)
         is_begun = bool(beginning) or messages[-1].role == "assistant"
         has_spoken = False
@@ -57,107 +70,109 @@ class ServerVlm:
                     has_spoken = True
                     yield piece
         if not has_spoken and not is_begun:
-            raise ModelError(
-                f"{self.info.name} on {self._server.address} sent an empty reply. "
-                "Use an Instruct model; a Thinking one spends its tokens before it answers."
-            )
+            raise ModelError(f"{self._who} sent an empty reply. Run `pearl doctor`.")
 
     def score(self, messages: Sequence[Message], replies: Sequence[str]) -> list[float] | None:
         """The protocol tells only the likeliest first tokens, so replies must be single words."""
         is_begun = messages[-1].role == "assistant"
         are_words = all(len(reply.split()) == 1 for reply in replies)
-        if not self._has_logprobs or not are_words or (is_begun and not self._continues):
+        if not self._has_logprobs or not are_words or (is_begun and not self.kind.continues):
+            return None
+        if self.thinks:
             return None
         try:
-            with self._server.explaining_errors():
-                logprobs = (
-                    self._request(
-                        messages, 1, final=True, logprobs=True, top_logprobs=_MOST_LOGPROBS
-                    )
-                    .choices[0]
-                    .logprobs
-                )
-                if logprobs and logprobs.content and logprobs.content[0].top_logprobs:
-                    top = [(each.token, each.logprob) for each in logprobs.content[0].top_logprobs]
-                    return _score_words(top, replies)
-        except RefusedError as error:
-            if "logprob" not in error.reason.lower():
+            *_, reply = self._ask(messages, 1, True, logprobs=True, top_logprobs=_MOST_LOGPROBS)
+        except ModelError as error:
+            if "logprob" not in str(error).lower():
                 raise
-        self._has_logprobs = False
-        return None
+            self._has_logprobs = False
+            return None
+        self._has_logprobs = bool(reply.likeliest) or reply.is_empty
+        return None if self.thinks else _score_words(reply.likeliest, replies)
 
     def call_tools(
         self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
     ) -> list[ToolCall]:
-        with self._server.explaining_errors():
-            reply = self._request(messages, TOOL_CALL_TOKENS, tools=list(tools)).choices[0].message
-            functions = [call.function for call in reply.tool_calls or ()]
-            calls = [make_tool_call(function.name, function.arguments) for function in functions]
-            # A server with no parser for this model leaves the calls in the text.
-            return [call for call in calls if call] or parse_tool_calls(reply.content or "")
+        *_, reply = self._ask(messages, TOOL_CALL_TOKENS, False, tools=list(tools))
+        # A server with no parser for this model leaves the calls in the text.
+        return [call for call, _ in reply.calls] or parse_tool_calls(reply.text, tools)
 
     def _stream(self, messages: Sequence[Message], max_tokens: int, final: bool) -> Generator[str]:
-        is_finished = False
-        with (
-            self._server.explaining_errors(),
-            self._request(messages, max_tokens, final=final, stream=True) as chunks,
-        ):
-            for choice in (choice for chunk in chunks for choice in chunk.choices or ()):
-                is_finished = is_finished or bool(choice.finish_reason)
-                if choice.delta and choice.delta.content:
-                    yield choice.delta.content
-        if not is_finished:
-            raise ModelError(
-                f"The server at {self._server.address} stopped mid-reply. Look in its log."
-            )
+        told = 0
+        with closing(self._ask(messages, max_tokens, final, stream=True)) as replies:
+            for reply in replies:
+                yield reply.text[told:]
+                told = len(reply.text)
 
-    def _request(
-        self, messages: Sequence[Message], max_tokens: int, *, final: bool = False, **options: Any
-    ) -> Any:
-        """Sends fewer frames, now and later, whenever the server refuses that many."""
-        if messages[-1].role == "assistant" and self._continues:
-            options["extra_body"] = {"continue_final_message": True, "add_generation_prompt": False}
-        room = self.context - max_tokens - len(json.dumps(options)) // 3
+    def _ask(
+        self, messages: Sequence[Message], max_tokens: int, final: bool, **options: Any
+    ) -> Generator[Reply]:
+        """The reply as it grows, or only when whole if until then it might have to be taken back.
+
+        It is asked for again if the prompt was too large, or if the model turns out to think.
+        """
+        chat, room = self._chat, self.room
+        model = self._answerer if final else self.info.name
+        limit, overflow = room.limit, None
         while True:
-            shown = self._fit(messages, room)
+            thinks, length = chat.thinks, max_tokens + chat.thinking_tokens
+            spare = length + text_tokens(json.dumps(options.get("tools", "")))
+            shown = room.fit(messages, spare, limit)
+            is_live = options.get("stream") and not thinks and not room.may_be_cut(shown, spare)
+            reply, has_told = Reply(), False
             try:
-                with self._server.explaining_errors():
-                    return self._server.client.chat.completions.create(
-                        model=self._answerer.name if final else self.info.name,
-                        messages=as_openai(shown),
-                        max_tokens=max_tokens,
-                        temperature=0,
-                        **options,
-                    )
-            except RefusedError as error:
-                frames = count_frames(shown)
-                if frames <= 1 or not _TOO_LARGE.search(error.reason):
-                    raise
-                stated = _IMAGE_LIMIT.search(error.reason)
-                limit = int(stated[1]) if stated and 0 < int(stated[1]) < frames else frames // 2
-                self._frame_limit = limit
-                logger.warning(
-                    "The server refused %d images (%s): sending at most %d from now on.",
-                    *(frames, error.reason, limit),
-                )
+                with closing(chat.send(model, shown, length, **options)) as replies:
+                    for reply in replies:
+                        if chat.thinks and not thinks:
+                            break
+                        if is_live and reply.text:
+                            if overflow:
+                                room.keep(limit, overflow)
+                            has_told = True
+                            yield reply
+                if chat.thinks and not thinks:
+                    if has_told:
+                        raise ModelError(f"{self._who} was thinking aloud. Ask again.")
+                    continue
+                self._check(shown, spare, reply, is_stream="stream" in options)
+            except TooLargeError as error:
+                limit, overflow = room.narrow(shown, spare, limit, error), error
+                if not has_told:
+                    continue
+                room.keep(limit, error)
+                raise ModelError(f"{error} Ask again, and it is sent fewer frames.") from None
+            if overflow:
+                room.keep(limit, overflow)
+            yield reply
+            return
 
-    def _fit(self, messages: Sequence[Message], room: int) -> Sequence[Message]:
-        shown = limit_frames(messages, self._frame_limit)
-        while (length := estimate_tokens(shown)) > room:
-            if (frames := count_frames(shown)) <= 1:
+    def _check(self, shown: Sequence[Message], spare: int, reply: Reply, is_stream: bool) -> None:
+        """Raises unless the reply is whole, is an answer, and rests on the whole prompt."""
+        room = self._chat.room
+        if room.was_cut(shown, reply.prompt_tokens):
+            raise TooLargeError(
+                f"{self._who} read only {reply.prompt_tokens} tokens of a longer prompt."
+            )
+        is_large = count_frames(shown) > 1 or room.may_be_cut(shown, spare)
+        if reply.finish and reply.finish.startswith("content_filter"):
+            raise ModelError(f"{self._who} held its reply back for its content. Ask another way.")
+        if reply.is_empty and is_large and self.kind.cuts_silently:
+            raise TooLargeError(f"{self._who} sent an empty reply to a long prompt.")
+        if is_stream and not reply.finish:
+            raise ModelError(f"{self._who} stopped mid-reply. Look in the server's log.")
+        if self._chat.thinks and not reply.calls:
+            is_cut_short = reply.finish == "length" and not reply.has_finished_thinking
+            if is_cut_short or (not reply.text.strip() and (is_stream or reply.finish == "length")):
                 raise ModelError(
-                    f"The prompt has about {length} tokens, too many for a context of "
-                    f"{self.context}. Raise the server's context and PEARL_SERVER_CONTEXT."
+                    f"{self._who} thinks though asked not to, and came to no answer. "
+                    "Use an Instruct model, such as qwen3-vl:8b-instruct on Ollama."
                 )
-            shown = limit_frames(messages, max(1, frames * room // length))
-        return shown
 
 
 def _is_capable(listing: Listing) -> bool:
-    """Most names tell a model's size. Failing that, llama.cpp counts its language half."""
-    size = re.search(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])", listing.name.lower())
-    if size:
-        return float(size[1]) * (1000 if size[2] == "b" else 1) >= 2000
+    """Most names tell a model's size. Failing that, the server may count its language half."""
+    if size := parameters_in(listing.name):
+        return size >= CAPABLE_PARAMETERS
     # That half of Qwen3-VL-2B has 1.7 billion parameters.
     return listing.parameters is None or listing.parameters >= 1.5e9
 
@@ -187,8 +202,10 @@ def _score_words(top: Sequence[tuple[str, float]], replies: Sequence[str]) -> li
         totals[token.strip()] = float(np.logaddexp(totals.get(token.strip(), -np.inf), logprob))
     words = [reply.strip() for reply in replies]
     best = max((totals[word] for word in words if word in totals), default=None)
+    if best is None or best < _OFF_TOPIC:
+        return None
     # A likelier token that only begins one of the words: that word is several tokens long.
-    if best is None or any(
+    if any(
         token and total > best and any(word.startswith(token) for word in words)
         for token, total in totals.items()
     ):

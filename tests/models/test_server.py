@@ -1,15 +1,17 @@
 import base64
 import io
 import math
+import os
 
 import PIL.Image
 import pytest
 
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models.interface import Footage, Message, Picture, ToolCall
+from pearl_agent.models.server import is_this_machine
 from pearl_agent.models.server_embedder import ServerEmbedder
 from pearl_agent.models.server_vlm import ServerVlm
-from tests.models.mock_server import parts_of
+from tests.models.mock_server import MockServer, parts_of
 from tests.models.tiny import frames, noise
 
 HELLO = [Message("user", ["Hello"])]
@@ -44,7 +46,10 @@ def test_busy_servers_are_retried_a_bounded_number_of_times(server, vlm, status)
         (["empty"], "empty reply"),
         ([(401, "no")], "PEARL_API_KEY"),
         ([(400, "not a vision\nmodel")], "not a vision model"),
-        ([(200, "no choices")], "stopped mid-reply"),
+        ([(200, "the model crashed")], "the model crashed"),
+        ([(200, {"no": "choices"})], "stopped mid-reply"),
+        ([(200, {"choices": 3})], "OpenAI protocol"),
+        ([(400, [{"error": {"message": "API key not valid."}}])], "valid. Set PEARL_API_KEY"),
     ],
 )
 def test_a_failure_costs_one_request(server, monkeypatch, faults, complaint):
@@ -66,31 +71,6 @@ def test_a_server_that_has_gone(server, vlm, monkeypatch):
         embedder.embed_text("a dog")
     with pytest.raises(InputError, match="out of reach"):
         ServerVlm(server.url, None)
-
-
-def test_an_image_limit_is_learnt_once(server, vlm, caplog):
-    server.image_limit = 5
-    messages = [Message("user", [Picture(noise(0)), Footage(frames(8)), Footage(frames(4))])]
-    assert reply(vlm, messages) == reply(vlm, messages) == "Fine"
-    assert [len(parts_of(request, "image_url")) for request in server.requests] == [13, 5, 5]
-    assert "at most 5" in caplog.text
-
-
-def test_a_context_refusal_halves_the_frames(server, vlm):
-    server.faults = [(400, "request (9000 tokens) exceeds the available context size")]
-    assert reply(vlm, [Message("user", [Footage(frames(8))])]) == "Fine"
-    assert len(parts_of(server.requests[-1], "image_url")) == 4
-
-
-def test_prompts_are_kept_inside_ollamas_default_context(server, monkeypatch):
-    server.models = [{"id": "qwen3-vl:latest", "owned_by": "library"}]
-    messages = [Message("user", [Footage(frames(1, height=360, width=640) * 60)])]
-    reply(ServerVlm(server.url, "qwen3-vl"), messages)
-    monkeypatch.setenv("PEARL_SERVER_CONTEXT", "16384")
-    reply(ServerVlm(server.url, "qwen3-vl"), messages)
-    fewer, all_ = (len(parts_of(request, "image_url")) for request in server.requests)
-    assert 30 < fewer < 50
-    assert all_ == 60
 
 
 def test_images_never_touch_and_are_never_tiny(server, vlm):
@@ -126,9 +106,13 @@ def test_scores_come_from_the_likeliest_first_tokens(server, vlm):
     assert vlm.score(HELLO, ["A", "B", "C"]) == pytest.approx([both_spellings, -1.5, -4])
     assert vlm.score(HELLO, ["Apple", "B"]) is None
     assert vlm.score(HELLO, ["A dog", "A cat"]) is None
+    server.top_logprobs = {"Let": -0.001, "A": -9, "B": -12}
+    assert vlm.score(HELLO, ["A", "B"]) is None
 
 
-@pytest.mark.parametrize("faults", [[], [(400, "logprobs is not supported")]])
+@pytest.mark.parametrize(
+    "faults", [[], [(400, "logprobs is not supported")], [(403, "You may not request logprobs")]]
+)
 def test_a_server_without_scores_is_asked_once(server, vlm, faults):
     server.top_logprobs, server.faults = None, faults
     assert [vlm.score(HELLO, ["A", "B"]) for _ in range(2)] == [None, None]
@@ -169,8 +153,8 @@ def test_clips_and_text_are_embedded_as_chats(server):
         assert request["continue_final_message"] is request["add_special_tokens"] is True
     [video] = parts_of(server.requests[0], "video_url")
     assert len(video["video_url"]["url"].removeprefix("data:video/jpeg;base64,").split(",")) == 4
-    server.faults = ["empty", (400, "invalid input"), (200, "no data")]
-    for complaint in ("unusable vector", "--runner pooling", "OpenAI protocol"):
+    server.faults = ["empty", (400, "invalid input"), (200, {"no": "data"}), (413, "large")]
+    for complaint in ("unusable vector", "--runner pooling", "OpenAI protocol", "--max-model-len"):
         with pytest.raises(ModelError, match=complaint):
             embedder.embed_text("a dog")
 
@@ -197,6 +181,46 @@ def test_a_password_is_sent_and_never_shown(server, caplog):
     assert "hunter" not in f"{failure.value} {refusal.value} {caplog.text}"
 
 
+@pytest.fixture
+def proxy(monkeypatch):
+    """Answers in place of any server, and is named in the environment."""
+    proxy = MockServer()
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
+    yield proxy
+    proxy.stop()
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_frames_for_this_machine_go_to_no_proxy(server, proxy, host, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", proxy.url.replace("http", "gopher"))
+    url = server.url.replace("127.0.0.1", host)
+    assert reply(ServerVlm(url, None), [Message("user", [Picture(noise(0))])])
+    ServerEmbedder(url, None).embed_clip(frames(1))
+    assert len(server.requests) == 2
+    assert proxy.headers == proxy.requests == proxy.greetings == []
+
+
+def test_another_machine_is_reached_through_the_proxy(proxy, monkeypatch):
+    monkeypatch.setattr("pearl_agent.models.server._RETRIES", 0)
+    vlm = ServerVlm("http://gpu.invalid/v1", None)
+    assert reply(vlm)
+    assert proxy.headers[0]["Host"] == "gpu.invalid"
+    proxy.stop()
+    with pytest.raises(ModelError, match=r"through the proxy.*NO_PROXY"):
+        reply(vlm)
+    monkeypatch.setenv("HTTP_PROXY", proxy.url.replace("http", "gopher"))
+    with pytest.raises(InputError, match="HTTP_PROXY"):
+        ServerVlm("http://gpu.invalid/v1", None)
+
+
+def test_this_machine_is_known_by_any_name():
+    names = ["LocalHost.", "vlm.localhost", "127.8.0.1", "::1", "::ffff:127.0.0.1", "0.0.0.0"]
+    assert all(map(is_this_machine, names))
+    assert not any(map(is_this_machine, ["localhost.example", "192.0.2.1", "notlocalhost"]))
+
+
 def test_a_url_is_taken_as_people_type_it(server):
     bare = server.url.removeprefix("http://").removesuffix("/v1")
     for url in (bare, f" http://{bare}/ ", f"{server.url}/", f"{server.url}/chat/completions"):
@@ -219,4 +243,4 @@ def test_llama_cpp_tells_its_context_and_size(server):
     meta = {"n_ctx": 1024, "n_ctx_train": 8192, "n_params": 409_252_800}
     server.models = [{"id": "model.gguf", "owned_by": "llamacpp", "meta": meta}]
     vlm = ServerVlm(server.url, None)
-    assert (vlm.context, vlm.info.capable) == (1024, False)
+    assert (vlm.room.context, vlm.info.capable) == (1024, False)
