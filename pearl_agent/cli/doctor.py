@@ -1,9 +1,10 @@
 """`pearl doctor`: what this machine has, and what the configured models really do."""
 
 import argparse
+import re
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -29,12 +30,14 @@ def add_parser(commands: options.Commands) -> None:
     options.add_json(parser)
     options.add_memory(parser)
     options.add_models(parser)
+    parser.add_argument("--max-frames", metavar="N", help="frames in the prompt sent to a server")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     findings = []
-    for check, finding in _examine(options.settings_from(args)):
+    for check, found in _examine(options.settings_from(args)):
+        finding = replace(found, detail=re.sub(r" Run `pearl doctor`[^.]*\.", "", found.detail))
         findings.append({"check": check, **asdict(finding)})
         if not args.json:
             status = plain(f"{finding.status:<8}", _STYLES[finding.status])

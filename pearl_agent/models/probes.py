@@ -75,10 +75,10 @@ def probe_tools(
             model.call_tools([*messages, Message("assistant", [], calls), *results], offered)
             return Finding("ok", f"chooses among {len(offered)} tools, and takes the result")
     except ModelError as error:
-        detail = f"failed with tools ({error})"
+        detail = f"failed with tools. {error}"
     return Finding(
         "limited",
-        f"{detail}, so what the grammar cannot read is declined",
+        f"what the grammar cannot read is declined: it {detail}",
         f"{fix or 'Use Qwen3-VL.'} Or name a text model with --reader.",
     )
 

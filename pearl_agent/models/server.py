@@ -135,7 +135,7 @@ class Server:
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise ModelError(
                 f"{server} was silent for {self._seconds:g} s. "
-                "Check its load, or raise PEARL_SERVER_TIMEOUT."
+                "Check its load, lower --max-frames, or raise PEARL_SERVER_TIMEOUT."
             ) from None
         except (openai.APIConnectionError, httpx2.RequestError):
             remedy = "Add its host to NO_PROXY" if self._is_proxied else "Start it"

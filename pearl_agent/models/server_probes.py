@@ -29,13 +29,16 @@ def probe_frames(vlm: ServerVlm, most: int) -> Finding:
     parts: list[Part] = ["First picture:", reference, footage, "\nWhat color is the first picture?"]
     reply = ask(vlm, parts, _REPLY_TOKENS)
     spare = _REPLY_TOKENS + vlm.thinking_tokens
-    sent = count_frames(room.fit([Message("user", parts)], spare, room.limit))
+    messages = [Message("user", parts)]
+    sent = count_frames(room.fit(messages, spare, room.limit))
     detail = f"takes {sent} of {most} frames"
     if cost := room.measure(Picture(frame, "low")):
         detail += f", at {cost} tokens each and {room.measure(reference)} for a reference picture"
     elif vlm.kind.cuts_silently and "red" not in reply:
         lost = "does not count its pictures' tokens, and lost the first picture"
         return Finding("failed", f"{lost} of {sent}", f"{room.remedy} Or lower --max-frames.")
+    if (needed := room.most_tokens(messages) + spare) > room.context:
+        detail += f"; all would need a context of {needed}"
     if sent < most:
         return Finding("limited", detail, f"{room.remedy} Or pass --max-frames {sent}.")
     return Finding("ok", detail)

@@ -78,7 +78,7 @@ class Room:
                     self.measure(piece)
 
         def length(count: int) -> int:
-            return self._most_tokens(limit_frames(messages, count)) + spare
+            return self.most_tokens(limit_frames(messages, count)) + spare
 
         most = min(frames, limit.frames or frames)
         if length(most) <= context:
@@ -100,7 +100,7 @@ class Room:
 
     def may_be_cut(self, shown: Sequence[Message], spare: int) -> bool:
         """Whether only the end of the reply will tell if the server read the whole prompt."""
-        is_short = self._most_tokens(shown) + spare <= _SMALLEST_CONTEXT
+        is_short = self.most_tokens(shown) + spare <= _SMALLEST_CONTEXT
         return self._kind.cuts_silently and not self.reported and not is_short
 
     def was_cut(self, shown: Sequence[Message], counted: int | None) -> bool:
@@ -114,7 +114,7 @@ class Room:
         self, shown: Sequence[Message], spare: int, limit: Limit, error: TooLargeError
     ) -> Limit:
         """A limit under which fewer of these frames are sent."""
-        frames, tokens = count_frames(shown), self._most_tokens(shown) + spare
+        frames, tokens = count_frames(shown), self.most_tokens(shown) + spare
         if frames <= 1 or error.images == 0:
             remedy = self.remedy if error.images is None else self._kind.for_images
             raise ModelError(f"{error} {remedy}") from None
@@ -132,7 +132,8 @@ class Room:
             most = f"{limit.frames} pictures" if limit.frames else f"{limit.tokens} tokens"
             log.warning("%s Sending at most %s for now. %s", error, most, self.remedy)
 
-    def _most_tokens(self, messages: Sequence[Message]) -> int:
+    def most_tokens(self, messages: Sequence[Message]) -> int:
+        """The context that they need, on the high side."""
         total = 0
         for piece in pieces_of(messages):
             if isinstance(piece, str):

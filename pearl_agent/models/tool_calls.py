@@ -21,7 +21,8 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 
 def parse_tool_calls(reply: str, tools: Sequence[Mapping[str, Any]] = ()) -> list[ToolCall]:
     """The well-formed calls in a reply, in order. `tools` tell which of XML's values are text."""
-    calls, at = [], 0
+    calls: list[ToolCall | None] = []
+    at = 0
     while opening := _OPENING.search(reply, at):
         at = opening.end()
         if name := opening[1]:
@@ -30,15 +31,14 @@ def parse_tool_calls(reply: str, tools: Sequence[Mapping[str, Any]] = ()) -> lis
                 at = body.end()
             continue
         try:
-            call, at = json.JSONDecoder().raw_decode(reply, at)
+            written, at = json.JSONDecoder().raw_decode(reply, at)
         except ValueError:
             at = max(at, 1)
             continue
-        if isinstance(call, dict) and (
-            made := make_tool_call(call.get("name"), call.get("arguments"))
-        ):
-            calls.append(made)
-    return calls
+        for call in written if isinstance(written, list) else [written]:  # SmolLM2 writes a list.
+            if isinstance(call, dict):
+                calls.append(make_tool_call(call.get("name"), call.get("arguments")))
+    return [call for call in calls if call]
 
 
 def make_tool_call(name: object, arguments: object) -> ToolCall | None:
