@@ -87,6 +87,10 @@ class Chat:
                 yield reply
                 return
             except RefusedError as error:
+                if "output limit was reached" in error.reason:  # OpenAI's way to end for length.
+                    self._dialect, reply.finish = dialect, "length"
+                    yield reply
+                    return
                 if not (plainer := dialect.without(error.reason, self._greeted_at is None)):
                     raise
                 dialect = plainer

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 _NEXT_EFFORT = {"none": "minimal", "minimal": "low", "low": None}
+_FEWEST = 16  # OpenAI's reasoning models fail on a budget of a token or two.
 _UNKNOWN = re.compile(r"unrecogni[sz]ed|unknown|unexpected field|unsupported parameter|extra input")
 _OF_EFFORT = re.compile(r"reasoning|effort|\bthink")
 
@@ -27,7 +28,7 @@ class Dialect:
 
     def options(self, max_tokens: int, stream: bool) -> dict[str, Any]:
         options = {
-            self.length: max_tokens,
+            self.length: max_tokens if self.length == "max_tokens" else max(max_tokens, _FEWEST),
             "temperature": 0 if self.greedy else None,
             "reasoning_effort": self.effort,
             "chat_template_kwargs": {"enable_thinking": False} if self.template_switch else None,

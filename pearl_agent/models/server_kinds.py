@@ -20,6 +20,7 @@ class Kind:
     cuts_silently: bool = False
     """Whether it may answer a prompt that is too long from a part of it, or with nothing."""
     least_picture_tokens: int = 0
+    most_logprobs: int = 20
     continues: bool = False
     """Whether it can go on with a reply that we have begun."""
 
@@ -63,6 +64,7 @@ OPENAI = Kind(
     Dialect(template_switch=False, length="max_completion_tokens"),
     _HOSTED,
     context=128000,
+    most_logprobs=5,
 )
 GEMINI = Kind("Gemini", Dialect(template_switch=False, signs=True), _HOSTED, context=128000)
 OTHER = Kind(

@@ -20,7 +20,6 @@ from pearl_agent.models.server_reply import Reply
 from pearl_agent.models.server_room import Room, text_tokens
 from pearl_agent.models.tool_calls import TOOL_CALL_TOKENS, parse_tool_calls
 
-_MOST_LOGPROBS = 20
 _OFF_TOPIC = math.log(0.01)
 """If no reply is this likely, the model is about to write something else, such as a preamble."""
 
@@ -81,14 +80,18 @@ class ServerVlm:
         if self.thinks:
             return None
         try:
-            *_, reply = self._ask(messages, 1, True, logprobs=True, top_logprobs=_MOST_LOGPROBS)
+            *_, reply = self._ask(
+                messages, 1, True, logprobs=True, top_logprobs=self.kind.most_logprobs
+            )
         except ModelError as error:
             if "logprob" not in str(error).lower():
                 raise
             self._has_logprobs = False
             return None
         self._has_logprobs = bool(reply.likeliest) or reply.is_empty
-        return None if self.thinks else _score_words(reply.likeliest, replies)
+        # A first token that is not in the reply's text belongs to its reasoning.
+        is_answer = reply.text.strip() and not self.thinks
+        return _score_words(reply.likeliest, replies) if is_answer else None
 
     def call_tools(
         self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
@@ -130,9 +133,10 @@ class ServerVlm:
                                 room.keep(limit, overflow)
                             has_told = True
                             yield reply
-                if chat.thinks and not thinks:
+                has_answered = reply.has_thought_apart and reply.finish == "stop"
+                if chat.thinks and not thinks and not has_answered:
                     if has_told:
-                        raise ModelError(f"{self._who} was thinking aloud. Ask again.")
+                        raise ModelError(f"{self._who} spent its reply on thinking. Ask again.")
                     continue
                 self._check(shown, spare, reply, is_stream="stream" in options)
             except TooLargeError as error:

@@ -171,6 +171,10 @@ class OpenAi(MockServer):
             return error(f"Unsupported value: 'reasoning_effort' does not support '{effort}'.")
         if "temperature" in request and effort != "none":
             return error("Unsupported value: 'temperature' does not support 0 with this model.")
+        if request.get("top_logprobs", 0) > 5:
+            return error("Invalid value for 'top_logprobs': must be less than or equal to 5.")
+        if not request.get("stream") and length_of(request) < (2 if effort == "none" else 300):
+            return error("Could not finish: max_tokens or model output limit was reached.")
         return None
 
     def complete(self, request, text):

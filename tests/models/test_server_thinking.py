@@ -88,6 +88,19 @@ def test_a_model_that_thinks_only_about_hard_questions(start, settings, asked):
     assert reply(vlm) == "Fine" if asked == "reply" else vlm.score(HELLO, ["A", "B"]) is None
 
 
+def test_a_first_token_that_the_server_keeps_out_of_the_text_is_no_score(server):
+    server.complete = lambda request, text: ({"reasoning_content": "\n"}, "stop", {})
+    assert ServerVlm(server.url, None).score(HELLO, ["A", "B"]) is None
+
+
+def test_thinking_that_shows_only_in_the_count_costs_no_whole_answer(server):
+    vlm = ServerVlm(server.url, None)
+    assert not vlm.thinks
+    server.complete = lambda request, text: ({"content": "Fine"}, "stop", {"total_tokens": 99})
+    assert reply(vlm) == "Fine"
+    assert vlm.thinks
+
+
 def test_a_call_that_was_only_thought_of_is_not_made(start):
     musing = '<tool_call>{"name": "Forget"}</tool_call>'
     server = start(Thinker, field=None, musing=musing, reply="<function=Look></function>")
