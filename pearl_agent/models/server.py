@@ -174,7 +174,7 @@ def is_this_machine(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _http_client(is_local: bool) -> httpx2.Client:
+def _http_client(is_local: bool) -> Any:
     """To a proxy, localhost is itself, so it would get the frames and the server would not."""
     if is_local:
         return openai.DefaultHttpxClient(trust_env=False, verify=ssl.create_default_context())
