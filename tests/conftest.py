@@ -33,12 +33,21 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A folder of the test's own for converted weights."""
+    folder = tmp_path / "cache"
+    monkeypatch.setattr("pearl_agent.models.converted.user_cache_path", lambda *_, **__: folder)
+    return folder
+
+
+@pytest.fixture
 def fake_models(monkeypatch):
     """Every `Models` made in this process loads these. Replace any before it does."""
     fakes = SimpleNamespace(vlm=ScriptedModel(), embedder=ColourEmbedder())
     fakes.perceiver = Perceiver(ColourDetector(), ColourEncoder())
     profile = Profile("cpu", "cpu", "scripted", "colours", 16)
     monkeypatch.setattr(toolkit, "choose_profile", lambda *_: profile)
+    monkeypatch.setattr(toolkit, "Apart", lambda: SimpleNamespace(load=lambda load: load()))
     monkeypatch.setattr(toolkit, "load_vlm", lambda *_, **__: fakes.vlm)
     monkeypatch.setattr(toolkit, "load_embedder", lambda *_, **__: fakes.embedder)
     load_reader = toolkit.load_reader
