@@ -1,4 +1,4 @@
-"""What there is still to hear of a source, a step at a time. All of it runs on one thread."""
+"""What there is still to hear of a source, a step at a time. One thread does it all."""
 
 import logging
 import math
@@ -42,6 +42,9 @@ class Place(NamedTuple):
 class Hearing(Protocol):
     def step(self, place: Place) -> bool:
         """Do a little, or return False if nothing is left within reach."""
+
+    def lag(self, place: Place) -> float:
+        """Seconds of sound within reach that are still to be read. Any thread may ask."""
 
     def save(self) -> None:
         """Store the silence that was too short to store on its own."""
@@ -104,6 +107,9 @@ class FileHearing:
                 return True
         return False
 
+    def lag(self, place: Place) -> float:
+        return sum(max(0.0, min(each.end, place.reach) - each.reached) for each in self._left)
+
     def save(self) -> None:
         for stretch in self._left:
             stretch.ledger.save()
@@ -163,6 +169,9 @@ class SubtitleHearing:
             ledger.save([replace(cue, end=place.end) for cue in cut_short])
         return False
 
+    def lag(self, place: Place) -> float:
+        return sum(max(0.0, min(end, place.reach) - ledger.settled) for ledger, end in self._left)
+
     def save(self) -> None:
         for ledger, _ in self._left:
             ledger.save()
@@ -202,6 +211,9 @@ class LiveHearing:
         utterances = self._scribe.write(cutter.push(sound))
         ledger.add(cutter.settled, utterances)
         return True
+
+    def lag(self, place: Place) -> float:
+        return self._source.sound.waiting
 
     def save(self) -> None:
         if self._opened:

@@ -30,6 +30,10 @@ class Listener:
         self._failure: BaseException | None = None
         self._thread = threading.Thread(target=self._run, name="pearl-listener", daemon=True)
 
+    @property
+    def lag(self) -> float:
+        return 0.0 if self._has_stopped else self._hearing.lag(self._place)
+
     def follow(self, time: float, end: float = math.inf) -> None:
         """Playback has reached `time`. `end` is that of the picture, once it has come."""
         with self._changed:

@@ -12,7 +12,7 @@ from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models import hub
 from pearl_agent.models.acceleration import accelerate
 from pearl_agent.models.device import is_out_of_memory, pick_device, pick_dtype
-from pearl_agent.models.interface import PLAIN_LANGUAGE, Transcript
+from pearl_agent.models.interface import PLAIN_LANGUAGE, ModelInfo, Transcript
 
 _RATE = 16_000
 _TOKENS_A_SECOND = 20
@@ -26,9 +26,8 @@ _UNHEARD = 0.001
 
 class Whisper:
     def __init__(self, name: str, device: str) -> None:
-        if (kind := hub.load(hf.AutoConfig, name).model_type) != "whisper":
-            raise InputError(f"{name} is a {kind} model. Give --speech-model a Whisper, or off.")
         self._device = pick_device(device)
+        self.info = ModelInfo(name, hub.revision(hub.fetch(name)), self._device)
         self._dtype = pick_dtype(self._device)
         self._processor = hub.load(hf.WhisperProcessor, name)
         self._model = hub.load(hf.WhisperForConditionalGeneration, name, dtype=self._dtype)

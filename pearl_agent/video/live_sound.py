@@ -37,6 +37,11 @@ class LiveSound:
     def is_flowing(self) -> bool:
         return time.time() - self._arrived < _STALL_SECONDS
 
+    @property
+    def waiting(self) -> float:
+        """Seconds of it that have not been taken."""
+        return self._count / FOR_MODELS.rate
+
     def start(self) -> None:
         """Raises InputError if a microphone cannot be opened."""
         self.is_on = True

@@ -13,6 +13,5 @@ def transcriber(monkeypatch):
     """Tones stand for words."""
     transcriber = ToneTranscriber()
     monkeypatch.setattr(speech, "VoiceDetector", LoudnessDetector)
-    monkeypatch.setattr(toolkit, "fetch_model", lambda _: None)
     monkeypatch.setattr(toolkit, "load_transcriber", lambda *_, **__: transcriber)
     return transcriber

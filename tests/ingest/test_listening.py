@@ -111,27 +111,35 @@ def test_an_old_memory_gets_its_speech_once(open_, talk, transcriber):
 
 def test_a_slow_model_holds_up_neither_picture_nor_answer(open_, talk, transcriber, monkeypatch):
     asked, released = threading.Event(), threading.Event()
-    monkeypatch.setattr(toolkit, "fetch_model", lambda _: asked.set() or released.wait(20))
+
+    def load(*_, **__):
+        asked.set()
+        released.wait(20)
+        return transcriber
+
+    monkeypatch.setattr(toolkit, "load_transcriber", load)
     assistant = open_(talk)
     assistant.advance(9, wait=False)
     wait_until(asked.is_set)
     assistant.advance(10, wait=False)
     assert assistant.ask("Who is here?").kind == "answer"
     assert (assistant.time, words(assistant)) == (10, [])
+    assert assistant.lag >= 7
     released.set()
     assistant.flush()
     assert words(assistant) == ["alpha", "bravo"]
 
 
 def test_a_model_that_cannot_be_had_costs_one_line_and_no_words(open_, talk, monkeypatch, caplog):
-    def fail(_):
+    def fail(*_, **__):
         raise InputError("Cannot download it.")
 
     with monkeypatch.context() as offline:
-        offline.setattr(toolkit, "fetch_model", fail)
+        offline.setattr(toolkit, "load_transcriber", fail)
         with open_(talk) as assistant:
             assistant.advance(9)
-            assert assistant.memory.clips()
+            assistant.check_models()
+            assert (assistant.time, assistant.lag) == (9, 0)
     assert caplog.messages == ["Cannot download it. Going on without speech."]
     assistant = open_(talk)
     assistant.advance(9)
@@ -146,7 +154,7 @@ def test_a_fault_of_ours_is_raised_in_the_caller(open_, talk, transcriber):
 
 def test_silence_loads_no_model(open_, tmp_path, monkeypatch):
     monkeypatch.setattr(speech, "VoiceDetector", lambda: None)
-    monkeypatch.setattr(toolkit, "fetch_model", None)
+    monkeypatch.setattr(toolkit, "load_transcriber", None)
     assistant = open_(film(tmp_path / "quiet.mp4", 3, track(tones(3, []))))
     assistant.advance()
     assert assistant.memory.heard(assistant.stream) == [(0, 3)]

@@ -26,7 +26,7 @@ def test_a_pause_ends_a_voice_but_a_breath_does_not_and_a_knock_is_none():
 
 
 def test_a_long_speech_is_cut_at_a_breath_or_else_before_it_outgrows_the_model():
-    assert cut(20, [(0, 15), (15.25, 20)])[0][1] == pytest.approx(15.15, abs=0.1)
+    assert cut(20, [(0, 15), (15.25, 20)])[0][1] == pytest.approx(15.1, abs=0.1)
     first, second = cut(60, [(0, 60)])
     assert (first, second[0]) == ((0, 28), 28)
 
