@@ -101,7 +101,7 @@ class Bench:
             began = time.monotonic()
             while not assistant.ended or time.monotonic() - began < lines[-1].end + 10:
                 assistant.advance(time.monotonic() - began, wait=False)
-                for each in assistant.moment().view.speech():
+                for each in assistant.memory.view(assistant.stream, assistant.time).speech():
                     known.setdefault((each.start, each.end), time.monotonic() - began)
                 time.sleep(_TICK)
         delays = [

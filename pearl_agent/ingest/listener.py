@@ -3,6 +3,7 @@
 import logging
 import math
 import threading
+from contextlib import closing
 
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.ingest.hearing import Hearing, Place
@@ -86,13 +87,13 @@ class Listener:
 
     def _run(self) -> None:
         try:
-            self._listen()
+            with closing(self._hearing):
+                self._listen()
         except (InputError, ModelError) as error:
             log.warning("%s Going on without speech.", error)
         except BaseException as error:
             self._failure = error
         finally:
-            self._hearing.close()
             with self._changed:
                 self._has_stopped = True
                 self._changed.notify_all()

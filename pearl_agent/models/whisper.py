@@ -20,8 +20,8 @@ _TOKENS_A_SECOND = 20
 _CONTEXT_TOKENS = 96
 _LONGEST_PHRASE, _REPEATS = 16, 5
 """A phrase of up to so many tokens, so many times running, is a loop that would never end."""
-_UNHEARD = 0.001
-"""The weight of a language that has not been spoken, beside 1 for the only one so far."""
+_HABIT = 2.0
+"""Seconds of a language that double its weight, which grows with their square."""
 
 
 class Whisper:
@@ -84,7 +84,7 @@ class Whisper:
 
         def rank(pair: tuple[str, float]) -> tuple[bool, float]:
             language, chance = pair
-            return chance >= PLAIN_LANGUAGE, chance * (_UNHEARD + spoken.get(language, 0))
+            return chance >= PLAIN_LANGUAGE, chance * (1 + (spoken.get(language, 0) / _HABIT) ** 2)
 
         return max(zip(self._languages, chances, strict=True), key=rank)
 

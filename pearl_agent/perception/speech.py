@@ -12,6 +12,8 @@ from pearl_agent.types import Utterance
 _BELIEVABLE, _TRUSTED = -2.0, -1.2
 """The credit that words need to be kept, and to be shown to the model with the next voice."""
 _CONTEXT_SECONDS = 60.0
+_SHORT_LINE = 15
+"""Letters. People do say such a line twice."""
 
 
 class Scribe:
@@ -31,23 +33,25 @@ class Scribe:
 
     def _write(self, voice: Voice) -> Utterance | None:
         before = self._before(voice.start)
-        heard = self._model().transcribe(voice.samples, self._shares(), before)
-        credit = _credit(heard)
-        if credit < _BELIEVABLE or not any(map(str.isalnum, heard.text)):
+        heard = self._model().transcribe(voice.samples, self._spoken(), before)
+        credit, is_repeat = _credit(heard), heard.text in before.get(heard.language, "")
+        # Where it cannot make a voice out, it is apt to copy a sentence from what it was shown.
+        needed = _TRUSTED if is_repeat and len(heard.text) > _SHORT_LINE else _BELIEVABLE
+        if credit < needed or not any(map(str.isalnum, heard.text)):
             return None
         utterance = Utterance(voice.start, voice.end, heard.text)
         if heard.language_chance >= PLAIN_LANGUAGE:
             self._plain.append((heard.language, voice.end - voice.start))
         # One invention in the context breeds more, and so does a line that is there twice.
-        if credit >= _TRUSTED and heard.text not in before.get(heard.language, ""):
+        if credit >= _TRUSTED and not is_repeat:
             self._trusted.append((heard.language, utterance))
         return utterance
 
-    def _shares(self) -> dict[str, float]:
-        total, shares = sum(seconds for _, seconds in self._plain), dict[str, float]()
+    def _spoken(self) -> dict[str, float]:
+        spoken: dict[str, float] = {}
         for language, seconds in self._plain:
-            shares[language] = shares.get(language, 0.0) + seconds / total
-        return shares
+            spoken[language] = spoken.get(language, 0.0) + seconds
+        return spoken
 
     def _before(self, time: float) -> dict[str, str]:
         texts: dict[str, str] = {}

@@ -52,7 +52,9 @@ class FileSource:
             if first is None:
                 raise InputError(f"No frame of {location!r} can be decoded. Try another copy.")
             self._origin = first.pts or 0
-            self._origin_seconds = self._origin * timeline.tick(stream)
+            # The times that stand in for AVI's are late by the decoder's delay; its sound is not.
+            begins = (stream.start_time or 0) if self._unstamped else self._origin
+            self._origin_seconds = begins * timeline.tick(stream)
             self._geometry = Geometry.of(stream, first)
             self.lead = max(0.0, self._origin_seconds - (container.start_time or 0) / av.time_base)
             """Seconds by which a player's clock, and so a subtitle file's, is ahead of ours."""

@@ -97,7 +97,7 @@ class Soundtrack:
                     # A decoder moves the time past what it trims, such as the encoder's priming.
                     if not index and frame.pts is not None and packet.pts is not None:
                         time += float((frame.pts - packet.pts) * packet.time_base)
-                    for samples in mixer.mix(frame):
+                    for samples in mixer.mix(cast(av.AudioFrame, frame)):
                         yield Sound(time, samples)
                         time += len(samples) / shape.rate
             except av.FFmpegError:

@@ -81,7 +81,7 @@ def read_subtitles(path: Path, origin: float = 0.0) -> Cues:
         header = re.search(r"^WEBVTT", text, re.MULTILINE)
         kind, text = ("webvtt", text[header.start() :]) if header else ("srt", text)
     read = []
-    with suppress(av.FFmpegError), av.open(io.BytesIO(text.encode()), format=kind) as container:
+    with suppress(av.FFmpegError), av.open(io.BytesIO(text.encode()), "r", kind) as container:
         read = [each for each in _cues(container, 0, None, origin) if each[1]]
     if not read:
         raise InputError(f"{label} holds no subtitles. Give an SRT, WebVTT or ASS file.")

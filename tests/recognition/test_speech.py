@@ -59,8 +59,14 @@ def test_doubtful_words_are_neither_kept_nor_passed_on(doubted):
     assert (write(model, [0, 3]), model.told[1]) == (["Hello."], ({}, {}))
 
 
+def test_a_sentence_is_heard_a_second_time_only_plainly():
+    text = "I do not know who sent this."
+    model = Scripted(*(Transcript(text, sure, 0.0, "en", 1.0) for sure in (-0.1, -1.5, -0.1)))
+    assert write(model, [0, 3, 6]) == [text, text]
+
+
 def test_the_model_is_told_only_of_words_shortly_before():
     model = Scripted(*(Transcript(text, -0.1, 0.0, "fr", 0.99) for text in ["Un.", "Deux."] * 2))
     write(model, [100, 103, 50, 200])
     assert [before for _, before in model.told] == [{}, {"fr": "Un."}, {}, {}]
-    assert model.told[1][0] == {"fr": 1}
+    assert model.told[1][0] == {"fr": 2}

@@ -35,6 +35,7 @@ def beep(at, seconds=5, word="alpha", **how):
         ("plain.mp4", beep(3), 0),
         ("surround.mkv", beep(3, codec="ac3", layout="5.1(side)"), 0),
         ("camera.mov", beep(3, codec="pcm_mulaw", rate=8000), 0),
+        ("reordered.avi", beep(3, codec="pcm_s16le"), 0),
         ("opus.mkv", beep(3, codec="libopus", layout="stereo"), 0),
         ("sound_late.mkv", beep(1, codec="flac", start=2), 0),
         ("sound_early.mkv", beep(4.5, codec="flac"), 1.5),
