@@ -93,7 +93,7 @@ class Models:
         """Have the models that answer load behind the others: on a CPU, in their own processes."""
         self._will_answer = True
         if not self._settings.vlm_url and self.profile.device == "cpu":
-            self._standby.append(Apart())
+            self._standby.append(Apart("pearl_agent.models.local"))
         return self
 
     @property

@@ -47,7 +47,7 @@ def fake_models(monkeypatch):
     fakes.perceiver = Perceiver(ColourDetector(), ColourEncoder())
     profile = Profile("cpu", "cpu", "scripted", "colours", 16)
     monkeypatch.setattr(toolkit, "choose_profile", lambda *_: profile)
-    monkeypatch.setattr(toolkit, "Apart", lambda: SimpleNamespace(load=lambda load: load()))
+    monkeypatch.setattr(toolkit, "Apart", lambda *_: SimpleNamespace(load=lambda load: load()))
     monkeypatch.setattr(toolkit, "load_vlm", lambda *_, **__: fakes.vlm)
     monkeypatch.setattr(toolkit, "load_embedder", lambda *_, **__: fakes.embedder)
     load_reader = toolkit.load_reader

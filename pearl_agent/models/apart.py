@@ -1,4 +1,4 @@
-"""A language model in a process of its own.
+"""A model in a process of its own.
 
 Importing torch and transformers holds Python's lock for seconds, which would stop the chat's
 picture, and could not use a second core. Requests and replies are pickled over two pipes.
@@ -22,19 +22,19 @@ from pearl_agent.models.interface import Message, ModelInfo, ToolCall
 
 LOG = -1
 """In place of a request's number."""
-_FIRST_IMPORT = f"{__package__}.local"
 
 
 class Apart:
-    """Begins its imports at once. After `load`, it stands for the model in the other process."""
+    """Begins the imports at once. After `load`, it stands for the model in the other process."""
 
     info: ModelInfo
 
-    def __init__(self) -> None:
+    def __init__(self, *imports: str) -> None:
         self._numbers = itertools.count()
         self._starting = threading.Lock()
         self._process = _Process()
-        self._process.send(next(self._numbers), "prepare", _FIRST_IMPORT)
+        for module in imports:
+            self._process.send(next(self._numbers), "prepare", module)
 
     def load(self, load: Callable[[], object]) -> Self:
         """`load` must pickle."""
@@ -55,15 +55,15 @@ class Apart:
             process.send(next(self._numbers), "stop", reply)
 
     def score(self, messages: Sequence[Message], replies: Sequence[str]) -> list[float] | None:
-        scores: list[float] | None = self._ask("score", messages, replies)
+        scores: list[float] | None = self.call("score", messages, replies)
         return scores
 
     def call_tools(
         self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
     ) -> list[ToolCall]:
-        return list(self._ask("call_tools", messages, tools))
+        return list(self.call("call_tools", messages, tools))
 
-    def _ask(self, method: str, *arguments: object) -> Any:
+    def call(self, method: str, *arguments: object) -> Any:
         return self._running().ask(next(self._numbers), "call", method, *arguments)
 
     def _running(self) -> "_Process":

@@ -3,11 +3,13 @@
 import threading
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pearl_agent.errors import InputError
+from pearl_agent.models.converted import kept
 from pearl_agent.models.interface import FoundFace
 from pearl_agent.types import Box, Image
 
@@ -39,7 +41,7 @@ class DlibFaces:
         try:
             import dlib
 
-            self._detector = dlib.get_frontal_face_detector()
+            self._detector = _finder(dlib, folder)
             self._landmarks = dlib.shape_predictor(str(folder / _LANDMARKS))
             self._network = dlib.face_recognition_model_v1(str(folder / _NETWORK))
         except (ImportError, RuntimeError) as error:
@@ -72,6 +74,19 @@ class DlibFaces:
                 )
                 for place, score in zip(places, scores, strict=True)
             ]
+
+
+def _finder(dlib: Any, folder: Path) -> Any:
+    """Unpacking the built-in one holds Python's lock for a third of a second, so it is kept."""
+
+    def unpack(place: Path) -> None:
+        dlib.get_frontal_face_detector().save(str(place / "finder.svm"))
+
+    try:
+        place = kept(folder, f"faces/{dlib.__version__}", unpack)
+        return dlib.fhog_object_detector(str(place / "finder.svm"))
+    except (OSError, RuntimeError):
+        return dlib.get_frontal_face_detector()
 
 
 def is_installed() -> bool:

@@ -17,6 +17,7 @@ from pearl_agent.models import hub
 from pearl_agent.models.converted import kept
 from pearl_agent.models.device import pick_dtype, threads
 from pearl_agent.models.sharing import Batcher, remembering
+from pearl_agent.models.spelling import Spell, Speller, open_speller
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +37,11 @@ _BATCH = 32
 class Networks:
     pictures: Network
     words: Network
-    tokenizer: Callable[[], Any]
+    speller: Callable[[], Spell]
 
     def read(self, sentences: Sequence[str]) -> NDArray[np.float32]:
         """A row for each. Only for a model that has a text tower."""
-        tokenizer = self.tokenizer()
-        tokenizer.encode_special_tokens = True  # What spells a control token is plain text.
-        ids = [np.array(tokenizer.encode(sentence).ids, np.int64) for sentence in sentences]
+        ids = [np.array(each, np.int64) for each in self.speller()(sentences)]
         return np.stack([row for (row,) in self.words(ids)])
 
 
@@ -54,9 +53,9 @@ def load_networks(kind: Kind, name: str, device: str) -> Networks:
         except (OSError, ModelError) as error:
             log.warning("%s will be slow, since it cannot be converted: %s", name, error)
         else:
-            tokenizer = remembering(partial(_open, _tokenizer, folder / "tokenizer.json"), 1)
+            speller = remembering(partial(_open, open_speller, folder / "tokenizer.json"), 1)
             return Networks(
-                _Exported(folder / "pictures.onnx"), _Exported(folder / "words.onnx"), tokenizer
+                _Exported(folder / "pictures.onnx"), _Exported(folder / "words.onnx"), speller
             )
     with hub.BUILDING:
         from pearl_agent.models.towers import TOWERS
@@ -64,7 +63,7 @@ def load_networks(kind: Kind, name: str, device: str) -> Networks:
         towers = TOWERS[kind](name)
     pictures = on_device(towers.pictures, device)
     words = on_device(towers.words, device) if towers.words else pictures
-    return Networks(pictures, words, lambda: towers.tokenizer)
+    return Networks(pictures, words, lambda: Speller(towers.tokenizer).spell)
 
 
 def on_device(module: Any, device: str) -> Network:
@@ -118,12 +117,6 @@ def _open(read: Callable[[Path], Any], path: Path) -> Any:
         raise InputError(
             f"A converted model is damaged: {hub.first_line(error)}. Delete {path.parent}."
         ) from error
-
-
-def _tokenizer(path: Path) -> Any:
-    from tokenizers import Tokenizer
-
-    return Tokenizer.from_file(str(path))
 
 
 def _session(path: Path) -> Any:

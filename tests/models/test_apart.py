@@ -17,8 +17,7 @@ WORDS = [Message("user", ["one", "two", "three"])]
 @pytest.fixture
 def load(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    monkeypatch.setattr(apart, "_FIRST_IMPORT", "json")
-    return lambda name: apart.Apart().load(partial(Echo, name))
+    return lambda name: apart.Apart("json").load(partial(Echo, name))
 
 
 def test_replies_are_streamed_interleaved_and_stopped_when_closed(load, caplog):
