@@ -18,7 +18,14 @@ from pearl_agent.models.interface import ToolCall
 from pearl_agent.tools.converse import converse
 from pearl_agent.tools.correct_concept import correct_concept
 from pearl_agent.tools.export_clip import export_clip
-from pearl_agent.tools.lookups import find, look, match_move, search_moments, sightings
+from pearl_agent.tools.lookups import (
+    find,
+    look,
+    match_move,
+    search_moments,
+    search_speech,
+    sightings,
+)
 from pearl_agent.tools.recap import recap
 from pearl_agent.tools.register_concept import register_concept
 from pearl_agent.tools.register_subject import register_subject
@@ -89,7 +96,7 @@ def offline(frames: int = 64) -> Method:
 def grounded() -> Method:
     """Ours: identity and motion are matched outside the model, which is asked only what it sees."""
     naming = (register_subject, retrieve_concepts, correct_concept)
-    asking = (look, sightings, search_moments, match_move)
+    asking = (look, sightings, search_moments, match_move, search_speech)
     tools = (*naming, *asking, converse, list_strangers, watch, watches, unwatch)
     return Method(tools, route, compose_grounded, find, {"method": "grounded"}, recognises=True)
 

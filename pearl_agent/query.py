@@ -16,6 +16,7 @@ Asks = Literal[
     "gap",
     "what",
     "why",
+    "said",
 ]
 Measure = Literal["time", "visits", "earliest", "latest"]
 Place = Literal[
@@ -23,7 +24,7 @@ Place = Literal[
     "left_of", "right_of", "above", "below", "nearer", "farther", "between", "beside",
 ]  # fmt: skip
 Names = tuple[str, ...]
-ANY_MOVE = "*"
+ANY_MOVE = ANY_WORDS = "*"
 
 
 class _Value(BaseModel):
@@ -58,6 +59,12 @@ class Scene(_Value):
     """A named movement, or "*" for any of them."""
     shows: str | None = None
     """What is seen, or taken for granted, as a caption such as "{Mira} holding a cup"."""
+    says: str | None = None
+    """Words that are spoken, in their own language, or "*" for any. `who` is then the speaker."""
+    topic: bool = False
+    """`says` is what the talk is about, not its very words."""
+    speaker: str | None = None
+    """What the user calls a speaker who is not in `who`, such as "the teacher"."""
     edge: Literal["arrives", "leaves"] | None = None
     """One end of a visit."""
     again: bool = False
@@ -71,7 +78,17 @@ class Scene(_Value):
             raise ValueError("nth counts from 1, or back from -1")
         if set(self.who) & set(self.without) or (self.nobody and (self.who or self.needs_anyone)):
             raise ValueError("nobody can be both in the picture and out of it")
+        given = {field for field in Scene.model_fields if getattr(self, field)}
+        if self.says and (given - _OF_SPEECH or self.strangers is False):
+            raise ValueError("`says` goes with no field of the picture; put those in `during`")
+        if not self.says and given & {"topic", "speaker"}:
+            raise ValueError("`topic` and `speaker` need `says`")
         return self
+
+    @property
+    def speakers(self) -> Names:
+        """Who is taken to say the words."""
+        return (*self.who, *filter(None, [self.speaker])) if self.says else ()
 
     @property
     def names(self) -> Names:
@@ -111,7 +128,8 @@ class Query(Scene):
 
     asks: Asks
     """gap: how long someone was away, or the time from `after` to `before`. rank: who comes top
-    `by` a measure. what: only the picture can tell. why: the premise is checked."""
+    `by` a measure. what: only the picture can tell. why: the premise is checked.
+    said: the words that were spoken."""
     now: bool = False
     """It is about the present frame."""
     lasting: bool = False
@@ -146,6 +164,12 @@ class Query(Scene):
             raise ValueError("start must not be after end")
         if self.now and (self.anchors or self.is_windowed or self.asks not in _OF_ONE_FRAME):
             raise ValueError("a question about now has no period, and asks for no time or rank")
+        if self.asks == "said" and not self.says:
+            raise ValueError('`said` needs `says`, which may be "*"')
+        is_narrowed = self.now or self.by or self.throughout or self.question
+        is_bounded = self.at_least is not None or self.at_most is not None
+        if self.says and (self.asks not in OF_WORDS or is_narrowed or is_bounded):
+            raise ValueError(f"`says` is for {', '.join(OF_WORDS)}, with a period or an anchor")
         for field, kinds in _ONLY_FOR.items():
             if (
                 getattr(self, field) is not Query.model_fields[field].default
@@ -179,6 +203,11 @@ class Query(Scene):
         return self.start is not None or self.end is not None
 
     @property
+    def is_spoken(self) -> bool:
+        """Whether any of it is about speech."""
+        return any(scene.says for scene in (self, *self.anchors))
+
+    @property
     def all_names(self) -> Names:
         return tuple(dict.fromkeys(n for scene in (self, *self.anchors) for n in scene.names))
 
@@ -190,6 +219,8 @@ class Query(Scene):
     @property
     def asks_for_names(self) -> bool:
         """Whether the answer picks among everyone. "Did anyone come?" does, like "Who came?"."""
+        if self.says:
+            return False
         return self.asks in {"who", "how_many"} or (self.asks == "whether" and self.needs_anyone)
 
     def to_json(self) -> dict[str, Any]:
@@ -197,6 +228,9 @@ class Query(Scene):
         return self.model_dump(mode="json", exclude={"options"}) | {"options": options}
 
 
+OF_WORDS = ("said", "when", "whether", "how_often", "who")
+"""What can be asked of speech."""
+_OF_SPEECH = {"says", "topic", "speaker", "who", "nth"}
 _OF_ONE_FRAME = {"who", "whether", "where", "how_many", "what"}
 _ONLY_FOR = {
     "at_least": "who whether how_many",
@@ -204,6 +238,6 @@ _ONLY_FOR = {
     "throughout": "who whether how_many",
     "nobody": "whether when how_long how_often",
     "guess": "rank",
-    "nth": "who whether where when how_long how_many rank gap what why",
+    "nth": "who whether where when how_long how_many rank gap what why said",
 }
 """A field that a lookup would pass over must not seem to have been understood."""

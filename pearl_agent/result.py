@@ -17,10 +17,13 @@ UNSURE = 1.5
 BRIDGED = 0.5
 """The log odds of a frame that lies in a visit although it missed the visitor."""
 
-Doubt = Literal["likeness", "picture", "unwatched", "unmeasured", "uncounted", "unnamed"]
+Doubt = Literal[
+    "likeness", "picture", "unwatched", "unmeasured", "uncounted", "unnamed", "unheard", "speaker"
+]
 """Why there is no answer: a match is too weak; the picture does not settle it; the stretch was
 not seen; what someone does is not timed, counted or ranked; things are not counted; a
-stranger is only followed, not looked at."""
+stranger is only followed, not looked at; the stretch was not listened to; nothing tells who
+spoke."""
 
 
 def bounded(odds: float) -> float:
@@ -114,6 +117,21 @@ class Hit:
         return Evidence(self.stream, self.start, self.end)
 
 
+class Quote(NamedTuple):
+    """An utterance, or several that one phrase runs through."""
+
+    stream: str
+    start: float
+    end: float
+    text: str
+    speaker: str | None = None
+    """Only if a subtitle names one."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.stream, self.start, self.end)
+
+
 @dataclass(frozen=True)
 class Result:
     query: Query
@@ -137,6 +155,17 @@ class Result:
     """What the question took for granted, but was not seen. `value` is how often it was."""
     doubt: Doubt | None = None
 
+    quotes: tuple[Quote, ...] = ()
+    """The speech that the answer rests on, in time order."""
+    closest: bool = False
+    """The quotes are only the nearest to what was asked for: in meaning, or else in time."""
+    unheard: tuple[Evidence, ...] = ()
+    """The stretches that matter to the answer and were not listened to."""
+    cues: tuple["Result", ...] = ()
+    """When the anchors happened, for a query that is about speech or is anchored to it."""
+    within: tuple["Result", ...] = ()
+    """The answer at each quote of a spoken anchor. The other fields are those of the last."""
+
     # What the options of a multiple-choice question are scored against.
     odds: Mapping[str | None, float] = field(default_factory=dict)
     """Log odds that each name is there or, for "who", is the answer."""
@@ -146,6 +175,12 @@ class Result:
     """What else was learnt for or against each option, by its text."""
     box: Box | None = None
     """For "who", the likeliest subject."""
+
+    @property
+    def heard(self) -> tuple[Evidence, ...]:
+        """All the speech that an answer from it may quote."""
+        inner = (each for result in (*self.cues, *self.within) for each in result.heard)
+        return tuple(dict.fromkeys([*(quote.evidence for quote in self.quotes), *inner]))
 
     @property
     def settled(self) -> bool:

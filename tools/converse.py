@@ -5,11 +5,13 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
+from pearl_agent.agent.introductions import WHAT_IS_YOUR_NAME, own_name, wants_own_name
 from pearl_agent.agent.state import Finding
 from pearl_agent.english.mentions import names_in
 from pearl_agent.english.paraphrase import joined
 from pearl_agent.english.periods import needs_a_clock
 from pearl_agent.english.remarks import read_remark
+from pearl_agent.english.saying import saying_in
 from pearl_agent.english.spelling import is_foreign
 from pearl_agent.english.wording import offering
 
@@ -30,6 +32,8 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
     """
     context = runtime.context
     known, message = context.names(), message or context.request.text
+    if wants_own_name(message) and not own_name(context):
+        return WHAT_IS_YOUR_NAME, Finding(ends_as="question")
     match read_remark(message, known):
         case "about":
             return _about(context, names_in(message, known)[0])
@@ -62,7 +66,7 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
 
 def not_understood(context: Context, message: str) -> tuple[str, Finding]:
     offer = offering(reading.nearest_question(context, message), context.moment)
-    if is_foreign(message, context.names()):
+    if is_foreign(message, context.names()) and not saying_in(message):
         cause = "I read English only."
     elif context.view.stream.epoch is None and needs_a_clock(message):
         cause = "A video file has no clock, so I cannot tell its days."

@@ -16,7 +16,8 @@ def scene_with(*offered: str) -> WithJsonSchema:
     names = {"type": "array", "items": {"type": "string"}}
     kinds = {"edge": {"enum": ["arrives", "leaves"]}, "nth": {"type": "integer"}}
     kinds |= {"who": names, "shows": {"type": "string"}, "move": {"type": "string"}}
-    kinds |= {flag: {"type": "boolean"} for flag in ("strangers", "alone")}
+    kinds |= {"says": {"type": "string"}}
+    kinds |= {flag: {"type": "boolean"} for flag in ("strangers", "alone", "topic")}
     properties = {name: kinds[name] for name in offered}
     return WithJsonSchema(
         {"type": "object", "properties": properties, "additionalProperties": False}
@@ -34,7 +35,10 @@ def fields_of_query(offered: Collection[str], example: str) -> dict[str, Any]:
         fields.setdefault(name, (info.annotation, info))
     fields["period"] = str, Field("", description='As typed, such as "the last 5 minutes".')
     for name in _ANCHORS:
-        fields[name] = Annotated[Scene | None, scene_with("who", "edge", "nth", "shows")], None
+        fields[name] = (
+            Annotated[Scene | None, scene_with("who", "edge", "nth", "shows", "says")],
+            None,
+        )
     for name in fields.keys() - {"query", "asks", *offered}:
         fields[name] = SkipJsonSchema[fields[name][0]], fields[name][1]  # type: ignore[misc]
     return fields

@@ -1,4 +1,4 @@
-"""Look, Sightings, Search_Stream and Match_Move: a query's fields in, a result out."""
+"""The lookups, from Look to Search_Speech: a query's fields in, a result out."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
             result.evidence,
             tuple(dict.fromkeys(filter(None, [*query.who, *names]))),
             tuple(context.sight.now.visible) if query.now else None,
-            searched=not query.now,
+            searched=not (query.now or query.says),
             result=result,
         )
 
@@ -83,4 +83,11 @@ match_move = _lookup(
     "How many times did Mira do Windmill?",
     "who move now period nth",
     default="Which move is this?",
+)
+search_speech = _lookup(
+    "Search_Speech",
+    "Tell what was said, or whether, when and how often some words were spoken.",
+    "When did they mention the budget?",
+    f"says topic who {_WHEN}",
+    default="What was just said?",
 )

@@ -35,7 +35,9 @@ def not_watched(context: Context, queries: Sequence[Query]) -> str:
         return ""
     if any(query.now for query in queries) and moment.present - moment.time > _BRIEF:
         return f"(My latest footage is from {moment.when(moment.time)}.)"
-    for query in (query for query in queries if query.is_windowed and not query.stream):
+    for query in (
+        query for query in queries if query.is_windowed and not (query.stream or query.says)
+    ):
         start = query.start or 0.0
         end = moment.present if query.end is None else min(query.end, moment.present)
         view = context.view

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cachetools import FIFOCache
@@ -28,6 +28,8 @@ from pearl_agent.types import Box, Evidence, Frame, Vector
 
 HISTORY = 3
 """Earlier turns that a model is shown."""
+_WITHHELD = "(left out, since it draws on speech in the video)"
+"""Speech could otherwise give orders, a turn later, to a model that calls tools."""
 
 
 class Cancelled(Exception):
@@ -105,7 +107,8 @@ class Context:
         # A script run twice must not be shown its own earlier answer.
         this = (self.view.stream.name, self.time, self.request.text)
         earlier = [e for e in self.view.history(HISTORY + 1) if (e.stream, e.time, e.input) != this]
-        return [exchange for exchange in earlier if exchange.kind != "error"][-HISTORY:]
+        shown = [exchange for exchange in earlier if exchange.kind != "error"][-HISTORY:]
+        return [replace(each, answer=_WITHHELD) if each.heard else each for each in shown]
 
     @property
     def asked_back(self) -> Exchange | None:

@@ -40,6 +40,11 @@ class Planner:
         steps, planner = steps_of(state), context.settings.planner
         by = [message.name for message in state["messages"] if isinstance(message, AIMessage)]
         may_ask = planner != "fixed" and not context.request.text.startswith("/")
+        if any(step.finding.heard for step in steps):
+            # What is heard is data, so no model that could act on it is shown it.
+            if by[-1] == "model":
+                return Plan([], "model")
+            may_ask = False
         model = ModelCalls(context, self.tools, self.users_tools)
         if by[-1:] == ["model"] or (may_ask and planner == "model" and not by):
             if steps and steps[-1].finding.ends_as not in {None, "definition", "correction"}:

@@ -2,25 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
 
 from pearl_agent.agent.context import Context
+from pearl_agent.agent.introductions import own_name
 from pearl_agent.english import allowed, reader
 from pearl_agent.english.mentions import replace_names
 from pearl_agent.english.periods import Period
 from pearl_agent.english.setting import Earlier, Setting
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.answer import takes_a_search
+from pearl_agent.lookup.transcript import Transcript
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.names import fold, labels_in, marked, stranger_called, stranger_in
 from pearl_agent.perception.perceiver import BEINGS
-from pearl_agent.query import ANY_MOVE, Query, Scene
+from pearl_agent.query import ANY_MOVE, ANY_WORDS, Query, Scene
 from pearl_agent.result import Result
 from pearl_agent.types import Evidence
 
-LOOKUPS = ("Look", "Sightings", "Search_Stream", "Match_Move")
+LOOKUPS = ("Look", "Sightings", "Search_Stream", "Match_Move", "Search_Speech")
 _ROLES = ("who", "without", "among", "besides")
 
 
@@ -43,8 +46,8 @@ def roughly(context: Context, text: str) -> Query:
     return reader.read_search(text, _setting(context))
 
 
-def read_watch(context: Context, event: str) -> Scene | None:
-    return reader.read_event(event, _setting(context))
+def read_watch(context: Context, event: str) -> list[Scene]:
+    return reader.read_events(event, _setting(context))
 
 
 def nearest_question(context: Context, text: str) -> Query:
@@ -57,7 +60,9 @@ def allowed_by(context: Context, text: str) -> allowed.Allowed | None:
 
 def call_for(query: Query, text: str) -> ToolCall:
     """The call that answers a query. Its words go along, for a tool that replaces one of ours."""
-    if query.move:
+    if query.says:
+        tool = "Search_Speech"
+    elif query.move:
         tool = "Match_Move"
     elif query.now:
         tool = "Look"
@@ -80,6 +85,9 @@ def query_of(context: Context, tool: str, arguments: Mapping[str, Any]) -> Query
         )
     fields |= {"now": True} if tool == "Look" else {}
     fields |= {"move": fields.get("move", ANY_MOVE)} if tool == "Match_Move" else {}
+    if tool == "Search_Speech" or fields["asks"] == "said" or "says" in fields:
+        fields.setdefault("says", ANY_WORDS)
+        fields["asks"] = "said" if fields["asks"] == "what" else fields["asks"]
     if fields["asks"] == "what" and tool != "Match_Move":
         fields.setdefault("question", text or None)
     if context.request.options and "options" not in fields:
@@ -122,12 +130,15 @@ def _setting(context: Context) -> Setting:
     concepts = context.view.concepts()
     firsts = {concept.name: concept.views[0] for concept in concepts if concept.views}
     labels = {concept.name: concept.views[-1].label for concept in concepts if concept.views}
+    transcript = cache(lambda: Transcript(context.view.speech(all_streams=True)))
     return Setting(
         [concept.name for concept in concepts],
         context.moment.present,
         context.view.stream.epoch,
         moves=[concept.name for concept in concepts if concept.kind == "action"],
         kinds={name: label for name, label in labels.items() if label not in {"", *BEINGS}},
+        was_said=lambda phrase: bool(transcript().with_words(phrase)),
+        own_name=lambda: own_name(context),
         here=lambda: _here(context),
         namings={
             name: Evidence(view.stream, view.start, view.start) for name, view in firsts.items()

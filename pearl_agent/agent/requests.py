@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from pearl_agent.agent.context import Context
+from pearl_agent.agent.introductions import message_of, own_name, wants_own_name
 from pearl_agent.english.corrections import (
     asks_for_strangers,
     read_rejection,
@@ -10,13 +11,45 @@ from pearl_agent.english.corrections import (
     read_unmasking,
 )
 from pearl_agent.english.definitions import Definition, is_question, read_definitions
+from pearl_agent.english.saying import saying_in, sentences_of
 from pearl_agent.english.watching import read_watch
 from pearl_agent.models.interface import ToolCall
 
 
 def instructions(context: Context, tools: Collection[str]) -> tuple[list[ToolCall], str]:
     """The calls to make, in order, and the question that is left, if any."""
-    text, known = context.request.text, context.names()
+    message = message_of(context)
+    sentences = sentences_of(message)
+    first = next((at for at, each in enumerate(sentences) if _is_of_speech(each)), None)
+    if first is None:
+        return _instructions(context, message, tools)
+    # Whatever follows "said" is only words, even "this is Mira" or "rename Tom to Bob".
+    before, spoken = " ".join(sentences[:first]), " ".join(sentences[first:])
+    calls, rest = _instructions(context, before, tools) if before else ([], "")
+    if "Converse" in tools and wants_own_name(spoken) and not own_name(context):
+        return [*calls, ToolCall("Converse", {"message": spoken})], ""
+    if "Watch" in tools and (event := read_watch(spoken)):
+        return [*calls, ToolCall("Watch", {"event": event})], ""
+    return calls, f"{rest} {spoken}".strip() if calls else message
+
+
+def _is_of_speech(sentence: str) -> bool:
+    event = read_watch(sentence)
+    saying = saying_in(sentence) or (saying_in(f"when {event}") if event else None)
+    return bool(
+        saying
+        and (
+            event
+            or is_question(sentence)
+            or not read_definitions(saying.lead + saying.link + " " + saying.subject)[0]
+        )
+    )
+
+
+def _instructions(
+    context: Context, text: str, tools: Collection[str]
+) -> tuple[list[ToolCall], str]:
+    known = context.names()
     if "Strangers" in tools and asks_for_strangers(text):
         return [ToolCall("Strangers", {})], ""
     unmasking = read_unmasking(text, known) if "Strangers" in tools else None
@@ -28,7 +61,14 @@ def instructions(context: Context, tools: Collection[str]) -> tuple[list[ToolCal
         calls.append(_call("Correct_Concept", name=name, subject=subject))
     definitions, rest = read_definitions(text, known)
     asked = context.asked_back
-    if asked and not calls and not definitions and len(text.split()) <= 8 and not is_question(text):
+    if (
+        asked
+        and asked.concepts
+        and not calls
+        and not definitions
+        and len(text.split()) <= 8
+        and not is_question(text)
+    ):
         # "The left one", in reply to "Which one is Mira?".
         definitions, rest = [Definition(asked.concepts[-1], subject=text.rstrip(".!"))], ""
     for each in definitions:

@@ -31,6 +31,11 @@ class Finding:
     result: Result | None = None
     """What a lookup found. The tool's text words it."""
 
+    @property
+    def heard(self) -> tuple[Evidence, ...]:
+        """The speech that the tool's text quotes."""
+        return self.result.heard if self.result else ()
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -42,6 +47,8 @@ class Reply:
     passes: tuple[Pass, ...] = ()
     concepts: tuple[str, ...] = ()
     """Those that the answer brings up, beyond the ones that the tools found."""
+    heard: tuple[Evidence, ...] = ()
+    """The speech that the model was given."""
 
 
 class TurnState(TypedDict):

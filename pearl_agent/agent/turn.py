@@ -16,6 +16,7 @@ from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.english.paraphrase import paraphrase
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.memory import Exchange
+from pearl_agent.types import Evidence
 
 MAX_TURN_LENGTH = 4000
 _MAX_GRAPH_STEPS = 200
@@ -49,7 +50,8 @@ def run_turn(graph: CompiledStateGraph[Any, Any, Any, Any], context: Context) ->
     except PearlError as error:
         reply = Reply(str(error), kind="error")
     turn = _conclude(context, state, reply, time.perf_counter() - began)
-    yield _record(context, turn)
+    heard = (*reply.heard, *(each for step in steps_of(state) for each in step.finding.heard))
+    yield _record(context, turn, tuple(dict.fromkeys(heard)))
 
 
 def check_message(text: str) -> None:
@@ -87,11 +89,18 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
     )
 
 
-def _record(context: Context, turn: Turn) -> Turn:
+def _record(context: Context, turn: Turn, heard: tuple[Evidence, ...]) -> Turn:
     if context.request.history and context.memory.writable and turn.kind != "error":
         stream = context.view.stream.name
         exchange = Exchange(
-            stream, turn.time, turn.input, turn.answer, turn.kind, turn.concepts, turn.evidence
+            stream,
+            turn.time,
+            turn.input,
+            turn.answer,
+            turn.kind,
+            turn.concepts,
+            turn.evidence,
+            heard,
         )
         context.readings.keep(exchange, turn.queries)
         context.memory.record(exchange)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pearl_agent.english import words
+from pearl_agent.english.saying import saying_in
 from pearl_agent.english.scenes import ORDINALS
 from pearl_agent.english.setting import Setting
 from pearl_agent.english.spelling import is_foreign, with_names_mended
@@ -64,6 +65,8 @@ def allowed_by(text: str, setting: Setting) -> Allowed | None:
     """None if a small model should not even try."""
     if len(text) > _LONGEST or is_foreign(text, setting.names):
         return None
+    if saying_in(text):  # It would look for the words in the picture.
+        return Allowed(())
     text = with_names_mended(tidy(text), setting.names)
     tokens = tokenize(text, setting.names, has_clock=setting.epoch is not None)
     tags, said = tags_of(tokens), spoken(tokens)

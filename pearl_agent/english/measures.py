@@ -151,7 +151,7 @@ def _as_interval(phrases: Phrases, fields: Fields) -> None:
     if anchor and who and (fields["edge"] or phrases.has("appears")) and not (after and before):
         # "How long after Mira did Tom arrive?"
         own = Scene(who=who, edge=fields["edge"] or "arrives", nth=fields["nth"])
-        other = anchor.but(edge=anchor.edge or own.edge)
+        other = anchor if anchor.says else anchor.but(edge=anchor.edge or own.edge)
         after, before = (other, own) if after else (own, other)
         fields |= {"asks": "gap", "after": after, "before": before, "who": ()}
         fields |= {"edge": None, "nth": None}
@@ -159,7 +159,12 @@ def _as_interval(phrases: Phrases, fields: Fields) -> None:
         fields |= {"before": None, "edge": None}  # "How long was he away before he came back?"
     elif anchor and not has_subject:  # "How long since Tom left?"
         fields["asks"] = "gap"
-        if not before and anchor.edge != "arrives" and anchor.who and not anchor.shows:
+        if (
+            not before
+            and anchor.edge != "arrives"
+            and anchor.who
+            and not (anchor.shows or anchor.says)
+        ):
             fields |= {"who": anchor.who, "after": None}
     elif fields["edge"] == "leaves" or (fields["asks"] == "gap" and fields["again"]):
         fields |= {"asks": "gap", "edge": None, "again": False}  # "How long did Tom leave for?"

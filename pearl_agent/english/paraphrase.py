@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pearl_agent.english.places import IN_WORDS
 from pearl_agent.names import filled, stranger_called
-from pearl_agent.query import ANY_MOVE, Query, Scene
+from pearl_agent.query import ANY_MOVE, ANY_WORDS, Query, Scene
 
 Clock = Callable[[float], str]
 """A time of the stream as the user reads it."""
@@ -33,6 +33,10 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def quoted(text: str) -> str:
+    return f"“{text}”"
+
+
 def length_in_words(seconds: float) -> str:
     minutes, second = divmod(max(1, round(seconds)), 60)
     hours, minute = divmod(minutes, 60)
@@ -53,7 +57,9 @@ def ordinal(nth: int) -> str:
 
 def paraphrase(query: Query, clock: Clock) -> str:
     when = spaced(bounds_of(query), window_of(query, clock), "now" if query.now else "")
-    if query.question and query.question == query.shows:  # It was taken as it stood.
+    if query.says:
+        text = spaced(_of_speech(query), (query.nth and ordinal(query.nth)) or "", when)
+    elif query.question and query.question == query.shows:  # It was taken as it stood.
         text = filled(query.question, query.all_names)
     elif query.asks == "what" and query.question:
         text = spaced(capitalised(filled(query.question, query.all_names)), _occasion(query), when)
@@ -115,6 +121,24 @@ def paraphrase(query: Query, clock: Clock) -> str:
             when,
         )
     return capitalised(text) + "?"
+
+
+def speaking(scene: Scene, say: str, mention: str, speak: str) -> str:
+    """The verb in the form that is given for it, and the words."""
+    if scene.says == ANY_WORDS:
+        return speak
+    return f"{mention if scene.topic else say} {quoted(scene.says or '')}"
+
+
+def _of_speech(query: Query) -> str:
+    speaker = joined(query.speakers, "or")
+    if query.asks == "who":
+        return spaced("Who", speaking(query, "said", "mentioned", "spoke"))
+    if query.asks == "said":
+        about = "" if query.says == ANY_WORDS else f"about {quoted(query.says or '')}"
+        return spaced(f"What did {speaker} say" if speaker else "What was said", about)
+    deed = speaking(query, "say", "mention", "speak")
+    return spaced(_OPENINGS.get(query.asks), "did", speaker or "anyone", deed)
 
 
 def subject_of(scene: Scene, anyone: str = "someone") -> str:
@@ -193,6 +217,9 @@ def window_of(query: Query, clock: Clock) -> str:
 
 def event_of(scene: Scene) -> str:
     """An anchor as a clause: "Tom last left", "Mira was alone"."""
+    if scene.says:
+        deed = speaking(scene, "said", "mentioned", "spoke")
+        return spaced(joined(scene.speakers, "or") or "someone", deed, _occasion(scene))
     if scene.shows:
         return spaced("I saw", filled(scene.shows, scene.names), _occasion(scene))
     asked = Query(asks="when", **dict(scene))

@@ -8,6 +8,7 @@ from pearl_agent.english.paraphrase import (
     joined,
     labels_of,
     spaced,
+    speaking,
     state_of,
     subject_of,
 )
@@ -133,6 +134,9 @@ def _moves(result: Result, seen: Seen) -> str:
 
 def awaited(watch: Scene) -> str:
     """ "Mira appears", "Mira and Tom leave", "someone does Windmill"."""
+    if watch.says:
+        deed = speaking(watch, "says", "mentions", "speaks")
+        return spaced(joined(watch.speakers, "or") or "someone", deed)
     ending = "" if watch.who[1:] and not watch.needs_anyone else "s"
     move = "a move" if watch.move == ANY_MOVE else watch.move
     deed = (

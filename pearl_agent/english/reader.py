@@ -1,5 +1,6 @@
 """A message as queries, if every word of it is accounted for."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile, takewhile
@@ -8,19 +9,31 @@ from pydantic import ValidationError
 
 from pearl_agent.english import words
 from pearl_agent.english.clauses import Clause, clauses_of, punctuated
+from pearl_agent.english.definitions import is_question
 from pearl_agent.english.looks import picture_query
 from pearl_agent.english.mentions import unknown_names
 from pearl_agent.english.options import read_option
 from pearl_agent.english.references import edited, resolved
+from pearl_agent.english.saying import END, saying_in, sentences_of
 from pearl_agent.english.scenes import ORDINALS, anchor_of
 from pearl_agent.english.setting import Earlier, Setting, Unread
+from pearl_agent.english.speech import read_awaited, read_speech
 from pearl_agent.english.spelling import is_foreign, with_names_mended
 from pearl_agent.english.tallies import timeline_query
 from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.english.timing import Timing, timing_of, with_anchors_placed
-from pearl_agent.english.tokens import Token, Tokens, names_of, spoken, tags_of, tokenize, written
+from pearl_agent.english.tokens import (
+    SPEECH,
+    Token,
+    Tokens,
+    names_of,
+    spoken,
+    tags_of,
+    tokenize,
+    written,
+)
 from pearl_agent.names import labels_in, tidy, with_labels_spelt_out
-from pearl_agent.query import ANY_MOVE, Asks, Query, Scene
+from pearl_agent.query import ANY_MOVE, ANY_WORDS, Asks, Query, Scene
 
 _MOST_PHRASES = 80
 _MOST_QUESTIONS = 4
@@ -36,6 +49,30 @@ def read_questions(text: str, setting: Setting) -> list[Query]:
 
     In "Who came first, and when did he leave?" the second waits for `setting.answers`.
     """
+    sentences = sentences_of(re.sub(f"[{SPEECH}{END}]", "", text))
+    sayings = [saying for each in sentences if (saying := saying_in(each, setting.was_said))]
+    if sayings:
+        with suppress(Unread):
+            return _read_sentences(sentences, setting)
+    is_seen = all(saying.may_be_seen for saying in sayings)
+    return _read_unspoken(text, setting) if is_seen else []
+
+
+def _read_sentences(sentences: list[str], setting: Setting) -> list[Query]:
+    """A sentence at a time, since free words follow no grammar. Statements go with a question."""
+    asking = [s for s in sentences if is_question(s) or saying_in(s, setting.was_said)]
+    remarks = [s.rstrip(".!") + "." for s in sentences if s not in asking]
+    queries: list[Query] = []
+    for sentence in asking:
+        queries += read_speech(" ".join([*remarks, sentence]), setting, _read_unspoken)
+        recent = [*filter(None, [queries[-1].who]), *setting.recent]
+        setting, remarks = replace(setting, last=Earlier(queries[-1]), recent=recent), []
+    if len(queries) > _MOST_QUESTIONS:
+        raise Unread
+    return list(dict.fromkeys(queries))
+
+
+def _read_unspoken(text: str, setting: Setting) -> list[Query]:
     text = with_names_mended(with_labels_spelt_out(tidy(text)), setting.names)
     names = [*dict.fromkeys([*setting.names, *labels_in(text)])]
     setting = replace(setting, names=[*names, *unknown_names(text, names)])
@@ -50,11 +87,16 @@ def read_questions(text: str, setting: Setting) -> list[Query]:
 
 def read_with_options(text: str, options: list[str], setting: Setting) -> Query:
     """A multiple-choice question always gets a query, since its options say what it is after."""
+    saying = saying_in(text)
     query = next(iter(read_questions(text, setting)), None)
+    if saying and (not query or (saying.may_be_seen and query.asks != "said")):
+        query = next(iter(_read_unspoken(text, setting)), None)
     if not query or not set(query.all_names) <= set(setting.names):
         query = _roughly(text, setting)
     subjects = query.who or query.without
     query = query.but(options=[read_option(each, setting.names, subjects) for each in options])
+    if query.says:
+        return query
     if query.asks == "who" and not query.shows and any(each.describes for each in query.options):
         return query.but(shows="someone")  # The options tell subjects apart by their looks.
     if query.asks != "what" or not query.offered:
@@ -67,7 +109,7 @@ def read_with_options(text: str, options: list[str], setting: Setting) -> Query:
 
 def read_search(text: str, setting: Setting) -> Query:
     """Words such as "Mira falling over", for a search that is wanted whatever they say."""
-    query = next(iter(read_questions(f"when was there {text}", setting)), None)
+    query = next(iter(_read_unspoken(f"when was there {text}", setting)), None)
     if not query or not set(query.all_names) <= set(setting.names):
         query = _roughly(text, setting).but(now=False)
     return query
@@ -88,8 +130,15 @@ def read_event(text: str, setting: Setting) -> Scene | None:
     return None
 
 
+def read_events(text: str, setting: Setting) -> list[Scene]:
+    """`read_event`, or else the words that are listened for."""
+    return read_awaited(text, setting) or [*filter(None, [read_event(text, setting)])]
+
+
 def nearest_question(text: str, setting: Setting) -> Query:
     """Something plain that can be answered, as near as may be to words that were not understood."""
+    if saying_in(text):
+        return Query(asks="said", says=ANY_WORDS, nth=-1)
     tokens = tokenize(with_names_mended(tidy(text), setting.names)[:500], setting.names)
     who = tuple(name for name in names_of(tokens) if name not in setting.moves)[:1]
     timed: list[Asks] = [asks for asks in _TIMED if asks in tags_of(tokens)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pearl_agent.query import Query
+from pearl_agent.query import Query, Scene
 from pearl_agent.types import Evidence
 
 
@@ -39,3 +39,9 @@ class Setting:
     last: Earlier | None = None
     answers: Sequence[tuple[str, ...]] = ()
     """Who was found for each of this message's questions so far."""
+    was_said: Callable[[str], bool] = lambda _: False
+    """Whether these very words have been heard. It settles where unquoted words end."""
+    own_name: Callable[[], str | None] = lambda: None
+    """The user's, if they have given it."""
+    spoken: Sequence[Scene] = ()
+    """The anchors about speech that have been taken out of the message."""

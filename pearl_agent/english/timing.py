@@ -22,7 +22,7 @@ from pearl_agent.english.tokens import (
 )
 from pearl_agent.query import Scene
 
-_LATELY = 15.0
+LATELY = 15.0
 """Seconds that "just now" and "a moment ago" reach back."""
 
 
@@ -67,12 +67,16 @@ def timing_of(tokens: Tokens, setting: Setting) -> Timing:
     periods = phrases.take("period", "naming", "opening")
     if not is_past and {"is", "are", "do", "does", "can"} & set(phrases.words):
         periods = [each for each in periods if not is_under_way(each)]  # "Is Tom in today?"
-    if periods[1:] or (phrases.take("then") and is_past and not periods and not anchored):
+    points_back = phrases.take("then") and is_past and not periods and not anchored
+    cited = setting.last.cited if setting.last and setting.last.query.is_spoken else None
+    if periods[1:] or (points_back and not cited):
         raise Unread
-    if periods:
+    if points_back and cited:
+        fields |= {"start": cited.start, "end": cited.end, "stream": cited.stream}
+    elif periods:
         fields |= _window(periods[0], main, setting)
     elif is_past and phrases.has("just") and not anchored:
-        fields |= {"start": max(0.0, setting.time - _LATELY)}
+        fields |= {"start": max(0.0, setting.time - LATELY)}
     phrases.take("now")
     if not is_past and spoken(phrases.left[-1:]) == ["again"] and phrases.has("who", "what"):
         phrases.left.pop()  # "Who is this again?"
@@ -86,7 +90,13 @@ def is_under_way(period: Token) -> bool:
 def with_anchors_placed(fields: Fields, *, ever: bool = False) -> Fields:
     """Which of its visits an anchor means, if the words leave that open."""
     side, during = "after" if fields.get("after") else "before", fields.get("during")
-    if (one := fields.get(side)) and during and during.nth and during.who == one.who:
+    if (
+        (one := fields.get(side))
+        and during
+        and during.nth
+        and during.who == one.who
+        and not (one.says or during.says)
+    ):
         # "After Tom, the last time he was here" has one anchor.
         fields |= {side: one.but(nth=during.nth), "during": None}
     own_edge, is_named = fields.get("edge"), bool(fields.get("who"))
@@ -98,10 +108,11 @@ def with_anchors_placed(fields: Fields, *, ever: bool = False) -> Fields:
             anchor = anchor.but(who=anchor.without, without=(), edge="leaves")
         # In "Did Mira leave before Tom?" the anchor borrows the verb.
         edge = anchor.edge or (own_edge if is_named or own_edge == "leaves" else None)
+        edge = None if anchor.says else edge
         if fields["asks"] == "gap":
             nth: int | None = 1 if side == "before" else -1
         elif fields.get("nearest"):
-            nth = None if ever else -1
+            nth = None if ever and not anchor.says else -1
         elif edge == "leaves":
             nth = 1 if ever else -1
         else:
@@ -144,7 +155,7 @@ def _parted(tokens: Tokens) -> tuple[list[Token], list[tuple[str, list[Token]]]]
             token.tag == "between"
             and "and" in spoken(tokens[at:])
             and tags_of(main) & {"gap", "how_long", "who"}
-            and tags_of(tokens[at:]) & {"leaves", "arrives", "appears", "again"}
+            and tags_of(tokens[at:]) & {"leaves", "arrives", "appears", "again", "speech"}
         ):
             anchored.append(("after", part := []))
         elif token.text == "and" and part is not main and "between" in tags_of(tokens[:at]):
@@ -175,7 +186,7 @@ def _is_an_occasion(token: Token, following: Tokens, main: Tokens, rest: Tokens)
     """ "The second time he came in" says when, unless that is what is being asked."""
     if token.tag not in ORDINALS or [t.text for t in following[:1]] != ["time"]:
         return False
-    has_own_subject = any(t.tag == "name" for t in rest[2:4]) or any(
+    has_own_subject = any(t.tag in {"name", "speech"} for t in rest[2:4]) or any(
         t.tag == "seen" and t.words[1:] for t in rest[2:4]
     )
     asked = tags_of([*main, *rest]) & (ASKING | {"word"})
@@ -188,6 +199,8 @@ def _is_an_occasion(token: Token, following: Tokens, main: Tokens, rest: Tokens)
 
 def _anchor(part: list[Token], subject: list[Token], setting: Setting) -> Scene:
     """ "After sitting down" and "before leaving" are about the main clause's subject."""
+    if "speech" in tags_of(part):
+        return _spoken_anchor(Phrases(part), setting)
     if words.is_gerund(part[0].words[0]) and "name" not in tags_of(part[:1]):
         part = subject + part
     if "word" not in tags_of(part):
@@ -200,6 +213,16 @@ def _anchor(part: list[Token], subject: list[Token], setting: Setting) -> Scene:
         shows=written(caption(seen_words(phrases.left))),
         nth=next(iter(ordinals), None),
     )
+
+
+def _spoken_anchor(phrases: Phrases, setting: Setting) -> Scene:
+    (mark, *others), ordinals = phrases.take("speech"), phrases.ordinals()
+    phrases.take("time")
+    phrases.finish()
+    if others or ordinals[1:] or int(mark.text[1:]) >= len(setting.spoken):
+        raise Unread
+    scene = setting.spoken[int(mark.text[1:])]
+    return scene.but(nth=ordinals[0]) if ordinals else scene
 
 
 def _window(token: Token, main: Tokens, setting: Setting) -> Fields:

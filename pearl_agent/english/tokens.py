@@ -22,11 +22,13 @@ _AS_TYPED = words.listed(
     names exits goes gaps moves people seconds minutes lower shot shots parts bits bit 's"""
 )
 """Words whose ending matters, or that only look like a form of a verb."""
-_BEARS_WRITING = words.listed(
+BEARS_WRITING = words.listed(
     """sign text writing label note board whiteboard poster banner caption subtitle subtitles title
     slide card badge clock shirt t-shirt tshirt box paper page"""
 )
-"""What "says" something that can be seen. Speech cannot be."""
+"""What "says" something that can be seen."""
+SPEECH = "\2"
+"""With a number, it stands for one of `Setting.spoken`."""
 _SAID_OF_SOMEONE = words.PREPOSITIONS | words.listed(
     "here there gone back not still never been got just already alone away the a an"
 )
@@ -34,7 +36,7 @@ _SAID_OF_SOMEONE = words.PREPOSITIONS | words.listed(
 
 class Token(NamedTuple):
     tag: str
-    """A key of phrases.toml; "name", "period", "pronoun" or a stop; else "word"."""
+    """A key of phrases.toml; "name", "period", "speech", "pronoun" or a stop; else "word"."""
     words: tuple[str, ...]
     """As typed, but spelt out. A name is in braces."""
 
@@ -54,6 +56,7 @@ def tokenize(text: str, known: Collection[str], *, has_clock: bool = False) -> l
         return f"\0{len(held) - 1}\0"
 
     text = replace_names(text.replace("\0", ""), known, lambda name: hold(mark_of(name))).lower()
+    text = re.sub(rf"{SPEECH}\d+", lambda match: hold(match[0]), text)
     text = spelt_out(re.sub(r"\0(\d+)\0", r" N\1 ", text), _vocabulary())
     while (found := find_period(text, f"N{len(held)}", has_clock=has_clock))[0]:
         held.append(f"({found[0].text})")
@@ -145,7 +148,7 @@ def _in_context(token: Token, before: Tokens, following: str) -> str:
     if token.text in {"poor", "little", "old", "dear"} and is_name(following):
         return "aside"
     if words.base(token.text) == "say" and last not in {"name", "pronoun", "person", "anyone"}:
-        is_written = _BEARS_WRITING & {*spoken(before)} or spoken(before[-1:]) == ["it"]
+        is_written = BEARS_WRITING & {*spoken(before)} or spoken(before[-1:]) == ["it"]
         return "word" if is_written else token.tag
     is_a_noun = token.tag in {"anyone", "visit"} and "VERB" in words.lemmas(token.text)
     if is_a_noun and (words.is_gerund(token.text) or words.is_past(token.text)):
@@ -171,6 +174,8 @@ def _tag(word: str) -> str:
         return "name"
     if word.startswith("(") and word[1:]:
         return "period"
+    if word.startswith(SPEECH) and word[1:]:
+        return "speech"
     if word in {"he", "she", "him"}:
         return "pronoun"
     if word.isalnum() or "-" in word[1:] or "'" in word[1:]:

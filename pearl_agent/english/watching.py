@@ -2,6 +2,7 @@
 
 import re
 
+from pearl_agent.english.saying import saying_in
 from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.names import tidy
 
@@ -17,8 +18,15 @@ _WATCHES = [
 
 def read_watch(text: str) -> str | None:
     """ "Mira comes in" for "Tell me when Mira comes in"; None for "Tell me when Mira came in"."""
+    text = re.sub(
+        rf"^{_POLITE}listen (?:out )?for ", "tell me when someone says ", text, flags=re.I
+    )
     for pattern in _WATCHES:
         match = re.fullmatch(rf"{_POLITE}{pattern}(?:,? please)?[.!?]*", tidy(text), re.I)
+        if match and (saying := saying_in(f"when {match['event']}")) and not saying.lead:
+            is_word = not saying.tail and text.rstrip(".!? ").lower().endswith("please")
+            is_now = match["word"].lower() == "if" and saying.adverbs in {"is", "are"}
+            return None if saying.is_past or is_now else match["event"] + " please" * is_word
         if match and not is_about_the_past(match["event"]):
             asks_now = match["word"].lower() == "if" and re.search(
                 r"\b(?:is|are)\b", match["event"]

@@ -21,6 +21,7 @@ from pearl_agent.english.paraphrase import (
     window_of,
 )
 from pearl_agent.english.presence import be, sentence, whereabouts, worded_now
+from pearl_agent.english.quoting import cue_of, worded_speech
 from pearl_agent.memory.moment import Moment
 from pearl_agent.names import filled
 from pearl_agent.query import Query, Scene
@@ -32,6 +33,15 @@ _LISTED = 4
 
 
 def worded(result: Result, moment: Moment) -> str:
+    if result.cues and not result.within and result.unmet == result.cues[-1].query.scene:
+        return worded(result.cues[-1], moment)
+    if result.within:
+        (cue,) = result.cues
+        answers = zip(cue.quotes, result.within, strict=True)
+        return spaced(*(f"{cue_of(q, cue, moment)} {worded(each, moment)}" for q, each in answers))
+    if result.query.says:
+        guessed = (cue_of(cue.quotes[0], cue, moment) for cue in result.cues if cue.closest)
+        return spaced(*guessed, worded_speech(result, moment))
     return _Wording(result, moment).text()
 
 
@@ -50,7 +60,8 @@ def lead_in(result: Result, moment: Moment) -> str:
     if not seen or (query.now and not result.hits):
         return ""
     away = f"{be(query.who)} not here now. " if query.now else ""
-    return f"{away}{capitalised(at(moment, seen.stream, seen.time))}: "
+    cues = "".join(f"{cue_of(cue.quotes[-1], cue, moment)} " for cue in result.cues)
+    return f"{cues}{away}{capitalised(at(moment, seen.stream, seen.time))}: "
 
 
 def only_a_guess(result: Result, moment: Moment) -> str:

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from pearl_agent.agent.turns import Turn
 from pearl_agent.english.presence import awaited, noticed
+from pearl_agent.english.quoting import overheard
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.ingest.playhead import Playhead
+from pearl_agent.lookup.overhearing import Overhearing
 from pearl_agent.lookup.scenes import deeds_of
 from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Exchange
@@ -29,8 +31,13 @@ class Observer:
     """A replay waits for it, and so misses nothing. Otherwise it skips to the newest sample."""
 
     def __init__(
-        self, playhead: Playhead, sight: Callable[[Moment], Sight], watches: Watches
+        self,
+        playhead: Playhead,
+        sight: Callable[[Moment], Sight],
+        watches: Watches,
+        overhearing: Overhearing,
     ) -> None:
+        self._overhearing, self._played = overhearing, playhead.time
         self._playhead, self._sight, self._watches = playhead, sight, watches
         self._sampled: float | None = None
         self._seen: Seen | None = None
@@ -50,7 +57,15 @@ class Observer:
         return seen.visible if seen and earliest <= seen.time <= playhead.time else {}
 
     def notices(self) -> list[Turn]:
-        return [self._notices.popleft() for _ in range(len(self._notices))]
+        """Speech is looked for here, since it may arrive while the playhead stands still."""
+        for watch, quote, is_closest in self._overhearing.due(self._played):
+            said, cited = f"Tell me when {awaited(watch)}", (quote.evidence,)
+            text = overheard(watch, quote, is_closest)
+            exchange = Exchange(quote.stream, quote.end, said, text, "notice", (), cited, cited)
+            self._overhearing.memory.record(exchange)
+            self._notices.append(Turn(quote.end, said, "notice", text, (), cited))
+        raised = [self._notices.popleft() for _ in range(len(self._notices))]
+        return sorted(raised, key=lambda notice: notice.time)
 
     def names_changed(self) -> None:
         self._sampled = None
@@ -59,10 +74,13 @@ class Observer:
         """Call whenever the playhead has moved."""
         if self._failure:
             raise self._failure
+        if not self._playhead.shot:  # As after a seek.
+            self._overhearing.jumped(self._played, self._playhead.time)
+        self._played = self._playhead.time
         if self._playhead.sampled == self._sampled or not self._playhead.shot:
             return None
         self._sampled = self._playhead.sampled
-        if wait and not self._watches.listed() and not self._playhead.is_recording:
+        if wait and not self._watched() and not self._playhead.is_recording:
             return None
         moment = self._playhead.moment()
         if moment.open_clip:
@@ -84,6 +102,9 @@ class Observer:
         if self._thread.ident:
             self._thread.join(timeout)
 
+    def _watched(self) -> list[Scene]:
+        return [watch for watch in self._watches.listed() if not watch.says]
+
     def _run(self) -> None:
         try:
             while True:
@@ -97,7 +118,7 @@ class Observer:
             self._failure = error
 
     def _observe(self, moment: Moment) -> None:
-        sight, watches = self._sight(moment), self._watches.listed()
+        sight, watches = self._sight(moment), self._watched()
         if not watches and all(each.kind == "action" for each in sight.looks.concepts):
             self._seen = None
             return

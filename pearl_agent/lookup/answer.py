@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from pearl_agent.lookup.cued import cued
+from pearl_agent.lookup.hearing import hear
 from pearl_agent.lookup.present import look
 from pearl_agent.lookup.search import locate_anchors, search
 from pearl_agent.lookup.sources import Sources
@@ -21,6 +23,8 @@ _EDGE = 5.0
 def answer(sources: Sources, query: Query) -> Result:
     if query.start is not None and query.start > sources.moment.time and not query.stream:
         return Result(query, doubt="unwatched")
+    if query.is_spoken:
+        return (hear if query.says else cued)(sources, query, answer)
     is_labelled = any(name not in sources.concepts for name in query.all_names)
     needs_a_look = any(scene.shows or scene.move for scene in (query, *query.anchors))
     if is_labelled and (needs_a_look or takes_a_search(query)):

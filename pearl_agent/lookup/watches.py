@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pearl_agent.lookup.scenes import deeds_of, odds_of
+from pearl_agent.memory.phrases import bare, pattern_of
 from pearl_agent.query import Scene
 from pearl_agent.recognition.moves import Deed
 from pearl_agent.result import Seen
@@ -21,18 +22,27 @@ def holds(watch: Scene, seen: Seen, deeds: Sequence[Deed]) -> bool:
     return odds_of(watch, seen) > 0
 
 
+def _mentions(watch: Scene, name: str) -> bool:
+    pattern = pattern_of(name)
+    return name in (*watch.names, watch.says) or bool(
+        pattern and pattern.search(bare(watch.says or ""))
+    )
+
+
 @dataclass
 class _Progress:
     held: float = -math.inf
     """When the watch's condition last held."""
     told: float = -math.inf
+    since: float = -math.inf
+    """For speech: from when on words are news."""
 
 
 class Watches:
     """They last until cancelled or until the assistant closes. Any thread may use them."""
 
     def __init__(self, cooldown: float) -> None:
-        self._cooldown = cooldown
+        self.cooldown = cooldown
         self._progress: dict[Scene, _Progress] = {}
         self._time = 0.0
         self._lock = threading.Lock()
@@ -46,10 +56,24 @@ class Watches:
         with self._lock:
             self._progress.setdefault(watch, _Progress(-math.inf if held is None else held))
 
-    def cancel(self, name: str | None) -> list[Scene]:
-        """Drop the watches that mention a name, or all."""
+    def listen_for(self, watch: Scene, since: float) -> None:
         with self._lock:
-            dropped = [each for each in self._progress if name is None or name in each.names]
+            self._progress.setdefault(watch, _Progress(since=since))
+
+    def listening(self) -> dict[Scene, float]:
+        """The watches for speech, each with the time from which words are news."""
+        with self._lock:
+            return {watch: each.since for watch, each in self._progress.items() if watch.says}
+
+    def rewound(self, time: float) -> None:
+        with self._lock:
+            for each in self._progress.values():
+                each.since = time
+
+    def cancel(self, name: str | None) -> list[Scene]:
+        """Drop the watches that mention a name or some words, or all."""
+        with self._lock:
+            dropped = [each for each in self._progress if name is None or _mentions(each, name)]
             self._progress = {w: p for w, p in self._progress.items() if w not in dropped}
         return dropped
 
@@ -69,12 +93,12 @@ class Watches:
         """The watches that this frame sets off."""
         with self._lock:
             if seen.time < self._time - 1:  # Rewound: the same appearance may be wanted again.
-                self._progress = {watch: _Progress() for watch in self._progress}
+                self._progress = {w: _Progress(since=p.since) for w, p in self._progress.items()}
             self._time = seen.time
             return [
                 watch
                 for watch, progress in self._progress.items()
-                if self._is_due(watch, progress, holds(watch, seen, deeds))
+                if not watch.says and self._is_due(watch, progress, holds(watch, seen, deeds))
             ]
 
     def _is_due(self, watch: Scene, progress: _Progress, is_on: bool) -> bool:
@@ -82,11 +106,11 @@ class Watches:
         if is_on:
             progress.held = self._time
         if watch.edge == "leaves":
-            is_news = progress.told < progress.held and self._time - progress.told > self._cooldown
+            is_news = progress.told < progress.held and self._time - progress.told > self.cooldown
             is_due = not is_on and unseen >= _GONE and is_news
         else:
             # The sample on which it last held stands for a second of presence.
-            is_due = is_on and unseen - 1 >= max(self._cooldown - 1e-3, _GONE - 1)
+            is_due = is_on and unseen - 1 >= max(self.cooldown - 1e-3, _GONE - 1)
         if is_due:
             progress.told = self._time
         return is_due

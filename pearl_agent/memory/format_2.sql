@@ -82,9 +82,10 @@ CREATE INDEX utterances_by_end ON utterances (stream, end);
 CREATE INDEX utterances_by_age ON utterances (recorded);
 
 CREATE TABLE meanings (
-    utterance INTEGER PRIMARY KEY REFERENCES utterances ON DELETE CASCADE,
+    utterance INTEGER NOT NULL REFERENCES utterances ON DELETE CASCADE,
     vector BLOB NOT NULL
 );
+CREATE INDEX meanings_by_utterance ON meanings (utterance);
 
 -- What format 1 had pruned is the part of each span that no clip covers.
 INSERT INTO silenced (stream, start, end)

@@ -85,7 +85,7 @@ def known(catalogue: Catalogue, scope: Scope) -> list[Said]:
 
 
 def meanings(catalogue: Catalogue, model: str, ids: Sequence[int]) -> tuple[list[int], Matrix]:
-    """Those of the utterances that have a vector from this model, and a row for each."""
+    """The stored vectors of utterances: whose each is, and a row for each."""
     with catalogue.lock:
         sql = f"SELECT utterance, vector FROM meanings WHERE utterance {_IN_IDS}"
         is_usable = catalogue.setting("sentences") == model
@@ -99,10 +99,11 @@ def add_meanings(catalogue: Catalogue, model: str, ids: Sequence[int], vectors: 
     if catalogue.setting("sentences") != model:
         catalogue.rows("DELETE FROM meanings")
         catalogue.set("sentences", model)
+    catalogue.rows(f"DELETE FROM meanings WHERE utterance {_IN_IDS}", ids=json.dumps(ids))
     for number, vector in zip(ids, vectors.astype("<f2"), strict=True):
         # It may have been erased while the model worked.
         catalogue.rows(
-            "INSERT OR REPLACE INTO meanings SELECT id, :vector FROM utterances WHERE id = :id",
+            "INSERT INTO meanings SELECT id, :vector FROM utterances WHERE id = :id",
             id=number,
             vector=vector.tobytes(),
         )

@@ -180,11 +180,11 @@ class Memory:
         return speech.select(self._catalogue, condition, id=stream and stream.id)
 
     def meanings(self, model: str, ids: Sequence[int]) -> tuple[list[int], Matrix]:
-        """Those of the utterances that have a vector from this model, and a row for each."""
+        """The vectors that this model made of these utterances, and whose each of them is."""
         return speech.meanings(self._catalogue, model, ids)
 
     def add_meanings(self, model: str, ids: Sequence[int], vectors: Matrix) -> None:
-        """Keep utterances' vectors, in place of all that another model made."""
+        """Keep a vector for each sentence of utterances. Those of any other model are dropped."""
         with self._catalogue.transaction():
             speech.add_meanings(self._catalogue, model, ids, vectors)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pearl_agent.errors import InputError
 from pearl_agent.names import fold
-from pearl_agent.session import recall
+from pearl_agent.session import captions, recall
 from pearl_agent.session.session import Command, Session
 from pearl_agent.session.transcript import save_transcript
 from pearl_agent.session.updates import Listing, Note, Recalled
@@ -100,6 +100,7 @@ _EXAMPLES = (
     ("This is Mira", "name who or what is in the picture"),
     ("Call this move Windmill", "name a movement"),
     ("What did Mira pick up?", "ask about now or the past"),
+    ("What was just said?", "ask about speech"),
     ("Tell me when Mira comes in", "set a watch"),
 )
 COMMANDS = {
@@ -108,6 +109,7 @@ COMMANDS = {
     "/play": Command("", "let it go on", _play, at_once=True),
     "/seek": Command("TIME", "go to 1:30, or by +10 or -10 seconds", _seek, at_once=True),
     "/speed": Command("X", "play at 0.1 to 16 times the pace", _speed, at_once=True),
+    "/captions": Command("[WORDS]", "list what was said, or search it", captions.search),
     "/concepts": Command("", "list the names", _concepts),
     "/define": Command("NAME [PHOTO]", "name the subject, or the one in a photo"),
     "/rename": Command("OLD to NEW", "change a name"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pearl_agent.agent.turns import Token, ToolResult, Turn
+from pearl_agent.memory import Said
 from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import ToolCall
 
@@ -46,4 +47,12 @@ class Recalled:
     turns: tuple[Answered, ...]
 
 
-Update = Asked | ToolCall | ToolResult | Token | Answered | Note | Listing | Recalled
+@dataclass(frozen=True)
+class Caption:
+    """Words that have just been played."""
+
+    said: Said
+    when: str
+
+
+Update = Asked | ToolCall | ToolResult | Token | Answered | Note | Listing | Recalled | Caption

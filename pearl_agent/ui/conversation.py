@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import one_line, plain
-from pearl_agent.session.updates import Answered, Asked, Listing, Note, Recalled, Update
+from pearl_agent.session.updates import Answered, Asked, Caption, Listing, Note, Recalled, Update
 from pearl_agent.ui import lines, palette
 from pearl_agent.ui.exchange import Citation, Exchange
 
@@ -73,6 +73,8 @@ class Conversation(VerticalScroll, can_focus=False):
                     self.remove_children(self.children[1:-1])
                 self._recalled = True
                 self.mount_all(map(self._finished, turns[-_RECALLED:]), after=self._welcome)
+            case Caption():
+                pass  # It is shown under the picture.
             case _ if self._open:
                 self._open.add(update)
 

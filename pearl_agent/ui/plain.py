@@ -10,13 +10,15 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from pearl_agent.session.captions import Captions, is_listening
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import plain
-from pearl_agent.session.updates import Answered, Asked, Listing, Note, Recalled, Update
+from pearl_agent.session.updates import Answered, Asked, Caption, Listing, Note, Recalled, Update
 from pearl_agent.times import format_time
 from pearl_agent.ui import lines
 
 _RECALLED = 10
+_LISTENING = "Listening: what is said is written down and kept."
 
 
 def chat_in_lines(session: Session, out: Console, err: Console) -> None:
@@ -28,15 +30,18 @@ def chat_in_lines(session: Session, out: Console, err: Console) -> None:
     start = "" if player.source.live else f" from {format_time(player.time)}"
     err.print(plain(f"Watching {player.source.name}{start}. /help lists the commands.", "dim"))
     session.start()
+    session.spawn(Captions(session).run)
     # Not one of the session's threads: nothing can wake it from a read, so none may wait for it.
     threading.Thread(target=_read, args=(session, at_terminal), daemon=True).start()
-    ended = False
+    ended = listening = False
     while not (session.over.is_set() and session.updates.empty()):
         with suppress(Empty):
             _show(session.updates.get(timeout=0.05), out, err)
         if player.ended and not ended:
             err.print(plain("The video has ended. You can still ask about it.", "dim"))
         ended = player.ended
+        if listening != (listening := is_listening(session)):
+            err.print(plain(_LISTENING if listening else "No longer listening.", "bold red"))
 
 
 def _read(session: Session, at_terminal: bool) -> None:
@@ -66,6 +71,8 @@ def _show(update: Update, out: Console, err: Console) -> None:
         case Answered(turn, moment):
             out.print(_indented(lines.answered(turn)))
             out.print(_indented(lines.sources(turn, moment)))
+        case Caption(said, when):
+            out.print(plain(f"{when}  “{said.text}”", "dim"), soft_wrap=True)
         case Listing(rows):
             out.print(lines.listing(rows))
         case Note():

@@ -12,10 +12,12 @@ from textual.geometry import Size
 
 from pearl_agent.memory.moment import Moment
 from pearl_agent.session import commands
+from pearl_agent.session.captions import Captions
 from pearl_agent.session.session import Session
 from pearl_agent.session.updates import Answered, Recalled
 from pearl_agent.times import format_time
 from pearl_agent.ui import palette
+from pearl_agent.ui.captions import CaptionBar
 from pearl_agent.ui.cards import Cards
 from pearl_agent.ui.controls import KEYS, Controls
 from pearl_agent.ui.conversation import Conversation
@@ -79,7 +81,11 @@ class ChatScreen(App[None], inherit_bindings=False):
         self.conversation, self.status = Conversation(session), Status(session)
         self.prompt = Prompt(self._complete, _ON_AN_EMPTY_LINE)
         self._sharpener = Sharpener(terminal)
-        self._stage = Vertical(Center(self.picture), self.timeline, self.cards, id="stage")
+        self._captions, self.caption_bar = Captions(session), CaptionBar()
+        self.caption_bar.display = False
+        self._stage = Vertical(
+            Center(self.picture), self.caption_bar, self.timeline, self.cards, id="stage"
+        )
         self._opening = False
         self._arranged: object = None
 
@@ -151,6 +157,7 @@ class ChatScreen(App[None], inherit_bindings=False):
             self._opening = True
             self.session.spawn(lambda: self.session.open(load="later"))
             self.session.spawn(self.surveyor.run)
+            self.session.spawn(self._captions.run)
 
     def _paint(self) -> None:
         if self.session.over.is_set() or not self.is_running:
@@ -180,6 +187,7 @@ class ChatScreen(App[None], inherit_bindings=False):
         overview = self.surveyor.overview
         self.viewer.end_finished_replay()
         self.conversation.show_activity()
+        self.caption_bar.show([] if self.viewer.replay else self._captions.shown)
         self.cards.show(overview.cards)
         self.timeline.show(overview, lanes=max(1, self.size.height // 9))
         self.status.show(overview.lag)

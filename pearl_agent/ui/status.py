@@ -5,6 +5,7 @@ from time import monotonic, strftime
 from rich.text import Text
 from textual.widgets import Static
 
+from pearl_agent.session.captions import is_listening
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import one_line
 from pearl_agent.times import format_time
@@ -24,6 +25,8 @@ class Status(Static):
     def show(self, lag: float) -> None:
         player, width = self._session.player, self.size.width
         facts = [self._position(), self._lag(lag)]
+        if is_listening(self._session):
+            facts.insert(1, Text(" LISTENING ", f"bold reverse {palette.BAD}"))
         if self._is_dropping():
             facts.append(Text("dropping frames", palette.WARNING))
         help_ = Text("  F1 help", palette.MUTED)

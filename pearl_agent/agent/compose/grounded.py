@@ -1,10 +1,12 @@
 """The grounded method's final step: a result's own words, or a look at the right picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from pearl_agent.agent.compose.answering import answer, choose, chosen, say, scored, tell
 from pearl_agent.agent.compose.paper import compose_paper, paper_prompt, question_prompt
+from pearl_agent.agent.compose.transcript import transcript_of
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Reply, Step, evidence_of
 from pearl_agent.agent.turns import Kind
@@ -40,8 +42,12 @@ def compose_grounded(context: Context, steps: list[Step]) -> Reply:
         if not context.models.vlm.info.capable:
             return compose_paper(context, steps)
         cited = [*evidence_of(steps), context.moment.current_clip]
-        return answer(context, _full_prompt(context, steps), list(dict.fromkeys(cited)))
+        prompt, heard = _full_prompt(context, steps)
+        return replace(answer(context, prompt, list(dict.fromkeys(cited))), heard=heard)
     evidence = tuple(dict.fromkeys(found[0][1].evidence + evidence_of(steps)))
+    if context.request.orders and found[-1][1].query.says:
+        speech, _ = transcript_of(context, found[-1][1].heard)
+        return answer(context, [speech, question_prompt(context, [])], evidence)
     if context.request.orders:
         return _choose(context, steps, found[-1][1], evidence)
     is_streamed, parts = not all(result.settled for _, result in found), list[Reply]()
@@ -57,19 +63,30 @@ def compose_grounded(context: Context, steps: list[Step]) -> Reply:
     told = (s for s in steps if s.finding.tell and not (s.finding.ends_as or s.finding.result))
     parts += [Reply(step.text) for step in told]
     kind: Kind = "declined" if all(part.kind == "declined" for part in parts) else "answer"
-    return Reply(" ".join(part.answer for part in parts), evidence, kind)
+    heard = tuple(each for part in parts for each in part.heard)
+    return Reply(" ".join(part.answer for part in parts), evidence, kind, heard=heard)
 
 
-def _full_prompt(context: Context, steps: list[Step], result: Result | None = None) -> list[Part]:
-    """The paper's context, with names marked on the present frame and on the one that was found."""
+def _full_prompt(
+    context: Context, steps: list[Step], result: Result | None = None
+) -> tuple[list[Part], tuple[Evidence, ...]]:
+    """The paper's context, with names marked on the present frame and on the one that was found.
+
+    The speech of the clips goes with them, and is returned too.
+    """
     now = context.sight.now
-    parts, _ = paper_prompt(context, steps, Frame(now.time, with_names_on(context.now.image, now)))
+    parts, shown = paper_prompt(
+        context, steps, Frame(now.time, with_names_on(context.now.image, now))
+    )
     if result and (seen := result.frame) and (seen.stream, seen.time) != (now.stream, now.time):
         label = context.prompts("found", when=at(context.moment, seen.stream, seen.time))
         parts += [label, Picture(with_names_on(context.sources.image_of(seen), seen)), "\n"]
     notes = [context.prompts("marks", roster=roster(now))]
     question = result.query.question if result and not result.query.options else None
-    return [*parts, question_prompt(context, steps, notes, question or "")]
+    found = [hit.evidence for hit in result.hits[-1:]] if result and not result.query.now else []
+    speech, heard = transcript_of(context, [*found, context.moment.current_clip, *shown])
+    asked = question_prompt(context, steps, notes, question or "")
+    return [*parts, *filter(None, [speech]), asked], heard
 
 
 def _portrait(context: Context, result: Result, seen: Seen) -> Portrait:
@@ -85,8 +102,8 @@ def _describe(context: Context, steps: list[Step], result: Result, seen: Seen) -
     """A small model sees one crop and no name, and is started off on its sentence."""
     query, lead = result.query, tell(lead_in(result, context.moment))
     if context.models.vlm.info.capable:
-        prompt = _full_prompt(context, steps, result)
-        return Reply(lead + say(context, prompt, edit=partial(vetted, {})).text)
+        full, heard = _full_prompt(context, steps, result)
+        return Reply(lead + say(context, full, edit=partial(vetted, {})).text, heard=heard)
     portrait, question = _portrait(context, result, seen), query.question or ""
     prompt = [Picture(portrait.image), capitalised(portrait.worded(question)) + "?"]
     edit = partial(vetted, {portrait.called(name): name for name in portrait.names})
@@ -120,7 +137,7 @@ def _choose(
     looks: list[dict[str, float]] = []
     prompt: list[Part] = []
     if is_worth_asking and is_capable:
-        prompt = _full_prompt(context, steps, result)
+        prompt, _ = _full_prompt(context, steps, result)
     elif is_worth_asking and seen:
         portrait = _portrait(context, result, seen)
         worded = {option: portrait.worded(option) for option in worded}
