@@ -6,6 +6,7 @@ Each question is a whole turn, so the grammar is measured with the search.
 import argparse
 import json
 import random
+import re
 import tempfile
 import time
 import tomllib
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 
 from pearl_agent.assistant import Assistant
 from pearl_agent.config import Settings
-from pearl_agent.memory.phrases import bare
+from pearl_agent.memory.phrases import UNSPACED, bare
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Utterance
 
@@ -31,8 +32,8 @@ class Question(NamedTuple):
     """Which utterance is the answer, if any is."""
 
 
-def measure(half: str, models: Models) -> dict[str, Any]:
-    lines, questions = _read(half)
+def measure(part: str, models: Models) -> dict[str, Any]:
+    lines, questions = _read(part)
     right: dict[str, list[bool]] = {}
     missed = []
     with tempfile.TemporaryDirectory() as folder, _having_heard(lines, folder, models) as assistant:
@@ -52,7 +53,7 @@ def measure(half: str, models: Models) -> dict[str, Any]:
 
 def pace(hours: float, models: Models) -> dict[str, float]:
     """Seconds for a turn when the memory holds so many hours of speech."""
-    lines, _ = _read("held_out")
+    lines, _ = _read("choosing")
     lines = [f"{lines[n % len(lines)]} {n}" for n in range(int(hours * 3600 / _SLOT))]
     asked = {
         "exact": "When did someone say blue whale?",
@@ -70,8 +71,8 @@ def pace(hours: float, models: Models) -> dict[str, float]:
     return {name: round(value, 3) for name, value in seconds.items()}
 
 
-def _read(half: str) -> tuple[list[str], list[Question]]:
-    texts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[half]
+def _read(part: str) -> tuple[list[str], list[Question]]:
+    texts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[part]
     never = [Question("never_said", text, None) for text in texts.pop("never").splitlines()]
     rows = [row.partition(" | ") for text in texts.values() for row in text.splitlines()]
     reworded = [Question("reworded", row[2], at) for at, row in enumerate(rows) if row[2]]
@@ -82,10 +83,11 @@ def _exact(lines: list[str]) -> Iterator[Question]:
     """From each line, and each break in a sentence, words that occur once, typed without marks."""
     choose, everything = random.Random(0), bare(" ".join(lines))
     for at, line in enumerate(lines):
-        parts = line.lower().split() if " " in line else [*line]
+        joint = "" if re.match(f"[{UNSPACED}]", line) else " "
+        parts = line.lower().split() if joint else [*line]
         size = choose.randint(3, 5)
         first = choose.randrange(max(1, len(parts) - size + 1))
-        phrases = [(" " if " " in line else "").join(parts[first : first + size])]
+        phrases = [joint.join(parts[first : first + size])]
         if at and lines[at - 1][-1] not in ".?!。？":
             phrases.append(" ".join([*lines[at - 1].split()[-2:], *parts[:2]]))
         for phrase in phrases:
@@ -104,10 +106,10 @@ def _having_heard(lines: list[str], folder: str, models: Models) -> Assistant:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--half", choices=["tuning", "held_out"], default="held_out")
+    parser.add_argument("--part", choices=["tuning", "choosing", "held_out"], default="held_out")
     parser.add_argument("--hours", type=float, help="time turns on so much speech instead")
     args, models = parser.parse_args(), Models()
-    figures = pace(args.hours, models) if args.hours else measure(args.half, models)
+    figures = pace(args.hours, models) if args.hours else measure(args.part, models)
     print(json.dumps(figures, indent=1, ensure_ascii=False))
 
 

@@ -64,7 +64,13 @@ def _read_sentences(sentences: list[str], setting: Setting) -> list[Query]:
     remarks = [s.rstrip(".!") + "." for s in sentences if s not in asking]
     queries: list[Query] = []
     for sentence in asking:
-        queries += read_speech(" ".join([*remarks, sentence]), setting, _read_unspoken)
+        for query in read_speech(" ".join([*remarks, sentence]), setting, _read_unspoken):
+            is_timed = query.now or query.is_spoken or query.anchors or query.is_windowed
+            # "Did someone say stop, and who was there?"
+            is_then = (
+                queries and queries[-1].says and query.asks in {"who", "what"} and not is_timed
+            )
+            queries.append(query.but(during=queries[-1].scene) if is_then else query)
         recent = [*filter(None, [queries[-1].who]), *setting.recent]
         setting, remarks = replace(setting, last=Earlier(queries[-1]), recent=recent), []
     if len(queries) > _MOST_QUESTIONS:
@@ -89,7 +95,8 @@ def read_with_options(text: str, options: list[str], setting: Setting) -> Query:
     """A multiple-choice question always gets a query, since its options say what it is after."""
     saying = saying_in(text)
     query = next(iter(read_questions(text, setting)), None)
-    if saying and (not query or (saying.may_be_seen and query.asks != "said")):
+    is_of_words = query and (query.asks == "said" or query.says != ANY_WORDS)
+    if saying and not is_of_words:  # "Who is talking?" has options that the picture can settle.
         query = next(iter(_read_unspoken(text, setting)), None)
     if not query or not set(query.all_names) <= set(setting.names):
         query = _roughly(text, setting)

@@ -5,6 +5,7 @@ What follows "said" is free words in any language. They are never spelt out or r
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from pearl_agent.english import words
@@ -30,7 +31,7 @@ _TOPIC = (
 _VOICED = (
     r"(?:shout|yell|whisper|scream|mutter|mumbl|announc|exclaim|explain|suggest|ask)(?:e?[sd]?|ing)"
     r"|repl(?:y|ies|ied)|call(?:s|ed)?(?: out|(?= (?:my|\w+'s) name))"
-    r"|(?:tell(?:s|ing)?|told) (?!me\b)(?:the \w+|\w+)(?: to\b)?"
+    r"|(?:tell(?:s|ing)?|told) (?!(?:me|an?)\b)(?:the \w+|\w+)(?: to\b)?"
 )
 """These can also be seen, so they are speech only with the words, or with a question for them."""
 _TALK = r"talk(?:s|ed|ing)?|speak(?:s|ing)?|spoken?"
@@ -48,7 +49,9 @@ _HEAD = re.compile(
     re.I,
 )
 _ADVERBS = re.compile(
-    rf"(?:(?:^| )(?:{_ADVERB}|{_AUXILIARY}|been|have to|(?:start|keep)(?:s|ed)?(?: to)?))*$", re.I
+    rf"(?:(?:^| )(?:{_ADVERB}|{_AUXILIARY}|been|have to|happen(?:ed)? to"
+    r"|(?:start|keep|stop+)(?:s|ed)?(?: to)?))*$",
+    re.I,
 )
 ANYONE = re.compile(
     r"(?:(?:some|any) ?(?:one|body|1)|they|people|(?:one|any|either) of them|he|she|a voice"
@@ -57,7 +60,7 @@ ANYONE = re.compile(
 )
 _NOUN_PHRASE = re.compile(
     r"(?:the|that|this|an?|my|his|her|their|\w+'s)(?: [\w-]+){1,3}?"
-    r"(?: (?:on|in|with)(?: [\w-]+){1,3})?",
+    r"(?: (?:on|in|with)(?: [\w-]+){1,4})?",
     re.I,
 )
 _PEOPLE = words.listed(
@@ -68,6 +71,7 @@ _PEOPLE = words.listed(
 _PASSIVE = r"(?P<verb>said|spoken|uttered|used|mentioned|discussed|talked about|brought up)\b"
 _ADVERBS_OF = rf"(?P<adverbs>(?:(?:{_ADVERB}) )*)"
 _PLACE = r"(?:the )?(?P<adverbs>first |last )(?:thing|line|sentence|words?)"
+_TRANSCRIPT = "(?:transcript|captions|subtitles|speech|dialogue|audio)"
 _COMES_UP = re.compile(
     rf"\b(?P<link>did|does|has|when|if|after|before) (?!did|does|has)(?P<words>(?:(?!when ).)+?) "
     rf"{_ADVERBS_OF}(?P<verb>comes?|came) up\b(?P<where> in (?:the )?(?:conversation|discussion))?",
@@ -77,12 +81,27 @@ _OTHER_WORDINGS = {
     r"^.*?\b(?:repeat|read(?: me| back| out)?|quote|summari[sz]e|catch|hear|missed) (?=what\b)": "",
     r"\b(?:find|show me|(?:take me|jump|go|skip) to)(?: me)?"
     r"(?: the (?:part|bit|line|moment|scene|place))? (?:where|when|in which)\b": "when",
-    r"\b(?:search|look (?:in|through)|check) the "
-    r"(?:transcript|captions|subtitles|speech|dialogue|audio) for\b": "when did anyone say",
+    rf"\b(?:search|look (?:in|through)|check) the {_TRANSCRIPT} for\b": "when did anyone say",
     r"\bis it true that\b": "did",
-    r"\bat the (?:time|moment|point)(?: that| when)? (?!of\b|\W)": "when ",
+    r"\bat the (?:time|moment|point)(?: that| when)? (?!of\b|[?.,!])": "when ",
     r"\bwhat (?:comes|came) (?=after \x03|before \x03)": "what was said ",
-    r"\bwho (?:was|is) (?:it|the one) (?:that|who)\b": "who",
+    r"\b(?:who(?:'s| was| is) (?:it|the one) (?:that|who)|whose voice|which (?:one|of them))"
+    r"(?= sa(?:id|ys)| mention)": "who",
+    rf"\b(?:find|(?:search|look) for) (.+?) in the {_TRANSCRIPT}\b": (
+        rf"when did anyone say \1{END}"
+    ),
+    rf"^(?:is|was|does) (.+?) (?:appear |anywhere )?in the {_TRANSCRIPT}\b": (
+        rf"did anyone say \1{END}"
+    ),
+    r"^(?:find|(?:search|look) for) (?=the (?:words?|phrase|line) \x03)|^search for (?=\x03)": (
+        "when did anyone say "
+    ),
+    r"^(?:(?:give|show|read) me (?:a|the) )?transcri(?:be|pt)(?: of| for)?\b": "what has been said",
+    r"^(?:is|was|has) there (?:been )?any (?:speech|dialogue|talking)\b": "has anyone spoken",
+    r"^(?:(?:can|could) you |please )*(?:repeat that|come again)(?: please)?\W*$": (
+        "what was just said"
+    ),
+    r"\b(after|before) (?=the (?:words?|phrase|line) \x03\d+\x03[^\w\x03]*$)": r"\1 someone said ",
     r"\b(?:was|is) it (\w+(?: \w+){0,2}) (?:who|that)\b": r"did \1",
     r"\b(?:(?:was|is|were|has) there (?:been )?(?:any|a|some)|^any) "
     r"(?:mention|talk|discussion|reference)s? (?:of|about|to)\b": "did anyone mention",
@@ -96,9 +115,8 @@ _OTHER_WORDINGS = {
     r"(?:(?:was |were )?(?:said|spoken|heard)|you heard)\b": r"what did anyone \g<adverbs>say",
     rf"\b(?:what(?:'s| is| was| were| are)|repeat) {_PLACE} (?:that )?"
     r"(?P<subject>\w+(?: \w+)?) said\b": r"what did \g<subject> \g<adverbs>say",
-    r"\b(?:what (?:was|were)|repeat) (?:the|that) (?:(first )|last )?(?:line|sentence|words)\W*$": (
-        r"what did anyone \1say"
-    ),
+    r"\b(?:what(?:'s| is| was| were)|repeat) (?:the|that) (?:(first )|last )?"
+    r"(?:line|sentence|words)(?: of dialogue)?\W*$": (r"what did anyone \1say"),
     r"\bwhat were (\w+)'s (first|last) words\b": r"what did \1 \2 say",
     rf"\b(did|have|do) (?:you|we|i) {_ADVERBS_OF}heard? (?P<subject>\w+(?: \w+)?) "
     r"(?=say|mention|talk|speak|discuss)": r"\1 \g<subject> \g<adverbs>",
@@ -106,7 +124,7 @@ _OTHER_WORDINGS = {
     r"\b(when(?:ever)?|if|time) you hear(?: of| (?=about))?": r"\1 someone says",
     r"\b(after|before) (?=\x03\d+\x03(?:[^\w\x03]*$|,))": r"\1 someone said ",
     r"\b(when|after|before) (?:you|we|i) heard\b": r"\1 someone said",
-    rf"\b(did|have) (?:you|we) {_ADVERBS_OF}heard?\b(?! me\b)": r"\1 anyone \g<adverbs>say",
+    rf"\b(did|have) (?:you|we|i) {_ADVERBS_OF}heard?\b(?! me\b)": r"\1 anyone \g<adverbs>say",
 }
 _PASSIVES = [
     rf"\b(?P<link>what)(?:'?s| (?P<be>is|was|has|got|were))(?P<words>) (?:been )?{_ADVERBS_OF}"
@@ -144,7 +162,8 @@ class Saying(NamedTuple):
     @property
     def may_be_seen(self) -> bool:
         """Whether the picture is worth a try if it cannot be read as speech."""
-        return self.kind in {"voiced", "talk"} and not QUOTED.search(self.tail)
+        is_heard = QUOTED.search(self.tail) or (self.kind == "talk" and not self.tail.strip("?"))
+        return self.kind in {"voiced", "talk"} and not is_heard
 
 
 def saying_in(text: str, was_said: Callable[[str], bool] = lambda _: False) -> Saying | None:
@@ -193,8 +212,10 @@ def _turned_round(text: str, was_said: Callable[[str], bool]) -> Iterator[str]:
         if match and not _has_saying(text[: match.start("verb")]) and not _is_active(match):
             yield _active(match)
     if (match := _COMES_UP.search(text)) and not _has_saying(text[: match.start("verb")]):
-        topic = re.sub(r"^the (?:(?:topic|subject|question) of (?:the )?)?", "", match["words"])
-        if match["where"] or "\3" in topic or " of " in match["words"] or was_said(topic):
+        topic, is_talk = re.subn(
+            r"^the (?:word|(?:topic|subject|question) of) ", "", match["words"]
+        )
+        if is_talk or match["where"] or "\3" in topic or was_said(topic.removeprefix("the ")):
             verb = "mentions" if match["verb"] == "comes" else "mentioned"
             clause = f"{match['link']} someone {match['adverbs']}{verb} {topic}{END}"
             yield text[: match.start()] + clause + text[match.end() :]
@@ -219,7 +240,8 @@ def _active(match: re.Match[str]) -> str:
     if is_present and "been" not in match[0]:
         base, _, particle = verb.lower().partition(" ")
         verb = f"{words.base(base)} {particle}".strip()
-    link = f"{link} {'does' if is_present else 'did'}" if link.lower() in {"", "what"} else link
+    if link.lower() in {"", "what"}:
+        link += " has" if "been" in match[0] else " does" if is_present else " did"
     is_open = said.lower() in {"", "anything", "something", "much"}
     agent = _AGENT.match(rest := match.string[match.end() :])
     subject, rest = (agent[1], rest[agent.end() :]) if agent else ("someone", rest)
@@ -253,7 +275,8 @@ def _can_speak(subject: str, link: str) -> bool:
     said = words.words_of(subject)
     if ANYONE.fullmatch(subject) or re.fullmatch(r"[{<\x03].+[}>\x03]", subject):
         return True
-    if not said or BEARS_WRITING & {*said, *(word.removesuffix("s") for word in said)}:
+    noun = [*takewhile(lambda word: word not in words.PREPOSITIONS, said)][-1:]
+    if not noun or {noun[0], noun[0].removesuffix("s")} & {*BEARS_WRITING, "screen"}:
         return False
     if "," in subject or said[-1] in words.FUNCTION_WORDS - words.MODALS - {"one"}:
         return False

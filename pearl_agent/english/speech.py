@@ -24,7 +24,9 @@ Reader = Callable[[str, Setting], list[Query]]
 
 _TALKING = 30.0
 """Seconds that "what are they talking about?" reaches back."""
-_MOST_SPLITS = 24
+_MOST_SPLITS, _MOST_ANCHORS = 3, 2
+_LONGEST_REST = 24
+"""Words that may follow the free words."""
 _ASKS = {
     "how_often": r"(?:count )?how (?:many times|often|frequently)"
     r"|(?:count )?(?:the )?number of times|count the times",
@@ -35,6 +37,7 @@ _ASKS = {
     "detail": r"(?:what|which|how much|how many)(?: \w+){0,2}",
     "": r"why|how(?: \w+)?",
 }
+_OF_THE_WINDOW = {"start", "end", "stream", "after", "before", "during", "nearest"}
 _ANCHORS = words.listed("when whenever after before while since until as between time moment")
 _WHEN = re.compile(
     r"(?:(?:right|just|shortly) )?(?:after|before|while|when|during|since|between|until) \S"
@@ -78,7 +81,10 @@ def read_speech(text: str, setting: Setting, plain: Reader) -> list[Query]:
             raise Unread
         return queries
     is_anchor = _is_an_anchor(saying)
-    for said, rest in _splits(saying, setting, is_anchor):
+    if is_anchor and len(setting.spoken) == _MOST_ANCHORS:
+        raise Unread
+    splits = list(_splits(saying, setting, is_anchor))
+    for said, rest in splits[:_MOST_SPLITS] + splits[_MOST_SPLITS:][-1:]:
         with suppress(Unread, ValidationError, *([InputError] if _is_a_guess(said) else [])):
             read = _anchored if is_anchor else _asked
             queries = read(saying, said, rest, setting, plain)
@@ -141,12 +147,20 @@ def _splits(saying: Saying, setting: Setting, is_anchor: bool) -> Iterator[tuple
         (_asks_for_words(saying) or saying.kind == "talk") and _IS_BARE.fullmatch(tail)
     ):
         yield "", tail
+    is_asked = {*words.words_of(saying.lead)} & (words.QUESTION_WORDS | words.AUXILIARIES)
+    is_unfinished = is_anchor and (
+        not is_asked or re.search(r"(?i)\bhow (?:\w+ ){1,2}$", saying.lead)
+    )
+    is_unfinished = is_unfinished or saying.link == "between"
+    period, _ = find_period(tail, has_clock=setting.epoch is not None)
     starts = [0] * (saying.kind != "say" or _asks_for_words(saying))
-    for start in [*starts, *(gap.start() for gap in re.finditer(r",? ", tail))][-_MOST_SPLITS:]:
+    for start in [*starts, *(gap.start() for gap in re.finditer(r",? ", tail))][-_LONGEST_REST:]:
         said, rest = tail[:start], tail[start:].lstrip()
-        resumes = is_anchor and _RESUMES.match(rest.lstrip(", "))
+        resumes = is_unfinished and _RESUMES.match(rest.lstrip(", "))
         # "See you at 5:30" is all words if that is what was said.
         joint = " ".join([*said.split()[-1:], rest])
+        if period and 0 < start - tail.find(period.text) < len(period.text):
+            continue
         if (resumes or _names_a_time(rest, setting)) and not (said and setting.was_said(joint)):
             yield said, rest
     is_unparted = is_anchor and not saying.lead
@@ -193,7 +207,11 @@ def _anchored(saying: Saying, said: str, rest: str, setting: Setting, plain: Rea
 
 def _asked(saying: Saying, said: str, rest: str, setting: Setting, plain: Reader) -> list[Query]:
     (asks, front, detail), said = _asks(saying), _trimmed(said)
-    if not asks or (asks == "who" and saying.subject.lower() not in {"", "the one", "that"}):
+    if (
+        not asks
+        or "stop" in saying.adverbs
+        or (asks == "who" and saying.subject.lower() not in {"", "the one", "that"})
+    ):
         raise Unread
     if (saying.kind == "talk" and said) or (
         saying.kind == "voiced" and not said and asks != "said"
@@ -267,16 +285,14 @@ def _window(front: str, rest: str, setting: Setting, plain: Reader) -> Fields:
     if not front and not rest:
         return {}
     joint = " " if front.endswith((".", "!")) else ", "
-    (carrier, *others) = read_speech(
-        f"{front and front + joint}who was here {rest}?", setting, plain
-    )
+    text = f"{front and front + joint}who was here {rest}?"
+    if (inner := saying_in(text)) and not _is_an_anchor(inner):
+        raise Unread
+    carrier, *others = read_speech(text, setting, plain)
     fields = {name: value for name, value in carrier if value != Query.model_fields[name].default}
     if others or fields.pop("asks") != "who" or fields.keys() - _OF_THE_WINDOW:
         raise Unread
     return fields
-
-
-_OF_THE_WINDOW = {"start", "end", "stream", "after", "before", "during", "nearest"}
 
 
 def _unstated(

@@ -9,6 +9,7 @@ from pearl_agent.names import tidy
 _TELL = r"(?:(?:tell|notify|alert|warn|ping|call|show) me|let me know|give me a (?:shout|heads.up))"
 _WHEN = r"(?:when(?:ever)?|if|as soon as|once|(?:each|every|any|next|the next) time)"
 _POLITE = r"(?:(?:ok|okay|and|also|now|please|pearl|(?:can|could|would|will) you)\b[ ,]*)*"
+_LISTEN = r"(?:listen (?:out )?for |watch (?:out )?for (?=the (?:word|phrase) ))"
 _WATCHES = [
     rf"{_TELL} (?P<word>{_WHEN}) (?P<event>.+?)",
     rf"(?P<word>{_WHEN}) (?P<event>.+?),? (?:please )?{_TELL}",
@@ -18,9 +19,7 @@ _WATCHES = [
 
 def read_watch(text: str) -> str | None:
     """ "Mira comes in" for "Tell me when Mira comes in"; None for "Tell me when Mira came in"."""
-    text = re.sub(
-        rf"^{_POLITE}listen (?:out )?for ", "tell me when someone says ", text, flags=re.I
-    )
+    text = re.sub(rf"^{_POLITE}{_LISTEN}", "tell me when someone says ", text, flags=re.I)
     for pattern in _WATCHES:
         match = re.fullmatch(rf"{_POLITE}{pattern}(?:,? please)?[.!?]*", tidy(text), re.I)
         if match and (saying := saying_in(f"when {match['event']}")) and not saying.lead:

@@ -101,7 +101,7 @@ class Transcript:
                 )
                 if (whole := whole + shared[first : first + 2].max()) > score:
                     score, passage = whole, range(first, first + 2)
-        return Closest(passage, float(score)) if score >= _CLOSE_ENOUGH else None
+        return Closest(self.sentence_of(passage), float(score)) if score >= _CLOSE_ENOUGH else None
 
     @cached_property
     def _lines(self) -> list[str]:

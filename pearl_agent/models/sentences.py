@@ -12,7 +12,7 @@ from pearl_agent.models.acceleration import accelerate
 from pearl_agent.models.hub import load
 from pearl_agent.models.pixels import inference
 
-SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 _BATCH = 32
 _TOKENS = 128
 """The longest input that the model was trained on."""

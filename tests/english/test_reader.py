@@ -176,7 +176,7 @@ def test_an_anchor_may_take_a_look_too():
         "When was that?",
         "Where did Tom go?",
         "Which way did Tom go?",
-        "What did Tom say about the sign?",
+        "Why did Tom say that about the sign?",
         "What is the most people there were at one time?",
         "When was the room busiest?",
         "How often did Tom come in during the second half?",

@@ -206,7 +206,7 @@ def test_a_watch_gives_one_notice_for_an_utterance_whenever_it_arrives(named, as
     assistant.seek(24)
     assert notices(assistant, 25) == []
     assistant.ask("Stop listening for goodbye")
-    assert assistant.ask("/watches").answer.count("says") == 3
+    assert assistant.ask("/watches").answer.count("says") == 2
 
 
 def test_a_watch_for_a_topic(named, assistant, hear):
