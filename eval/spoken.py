@@ -63,7 +63,7 @@ def pace(hours: float, models: Models) -> dict[str, float]:
     models.sentences.embed(["Loading is not counted."])
     with tempfile.TemporaryDirectory() as folder, _having_heard(lines, folder, models) as assistant:
         assistant.ask("What was said at 0:01?", at=_SLOT)
-        seconds = {}
+        seconds: dict[str, float] = {}
         for name, text in asked.items():
             began = time.process_time()
             turn = assistant.ask(text, at=hours * 3600)

@@ -21,7 +21,10 @@ _WHEN = "period after before during nearest nth"
 
 
 def find(context: Context, text: str) -> list[Evidence]:
-    return search.find(context.sources, reading.roughly(context, text))
+    if not (query := reading.roughly(context, text)).says:
+        return search.find(context.sources, query)
+    result = answer(context.sources, query)
+    return list(result.evidence) if result.quotes else []
 
 
 def _lookup(name: str, description: str, example: str, offered: str, default: str = "") -> BaseTool:
@@ -31,7 +34,8 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
             raise InputError(f'{name} needs a question, such as "{example}"')
         query = reading.query_of(context, name, {**arguments, "query": text})
         if not query and name == "Search_Stream":
-            query = reading.roughly(context, text).but(asks="what", shows=None, question=text)
+            query = reading.roughly(context, text)
+            query = query if query.says else query.but(asks="what", shows=None, question=text)
         if not query:
             return not_understood(context, text)
         if unknown := context.unknown_among(query.all_names):

@@ -27,9 +27,9 @@ _UNKNOWN_SPEAKER = "I cannot tell who spoke."
 
 def worded_speech(result: Result, moment: Moment) -> str:
     query, quotes = result.query, result.quotes
-    if result.doubt == "unwatched":
-        return "I cannot tell: I have not listened that far."
-    if result.doubt == "unheard" and not quotes and not result.evidence:
+    if (query.start or 0) > moment.present and not query.stream:
+        return "I cannot tell: we have not got that far."
+    if result.doubt in {"unheard", "unwatched"} and not quotes and not result.evidence:
         when = window_of(query, moment.when)
         return sentence("I cannot tell: I wasn't listening", when or "to this")
     if not quotes:
@@ -102,7 +102,9 @@ def _heard(result: Result, moment: Moment) -> str:
         is_cut = count > len(quotes) > _LISTED and not query.nth
         end = "first" if query.after else "last"
         summary = f"These are the {end} {len(quotes)} of {count} lines." * is_cut
-        return spaced(lead, summary, _told(quotes, moment))
+        if result.hits:
+            summary += f" This is what I heard with {joined(query.who, 'or')} in view."
+        return spaced(lead, summary.strip(), _told(quotes, moment))
     summary = ""
     if query.asks == "how_often" or len(quotes) > _LISTED:
         number = count if query.asks == "how_often" else max(count, len(quotes))

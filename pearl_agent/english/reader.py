@@ -116,6 +116,8 @@ def read_with_options(text: str, options: list[str], setting: Setting) -> Query:
 
 def read_search(text: str, setting: Setting) -> Query:
     """Words such as "Mira falling over", for a search that is wanted whatever they say."""
+    if spoken := read_awaited(text, setting):
+        return Query(asks="when", **dict(spoken[0]))
     query = next(iter(_read_unspoken(f"when was there {text}", setting)), None)
     if not query or not set(query.all_names) <= set(setting.names):
         query = _roughly(text, setting).but(now=False)
@@ -139,7 +141,9 @@ def read_event(text: str, setting: Setting) -> Scene | None:
 
 def read_events(text: str, setting: Setting) -> list[Scene]:
     """`read_event`, or else the words that are listened for."""
-    return read_awaited(text, setting) or [*filter(None, [read_event(text, setting)])]
+    return read_awaited(text, setting, is_watch=True) or [
+        *filter(None, [read_event(text, setting)])
+    ]
 
 
 def nearest_question(text: str, setting: Setting) -> Query:

@@ -93,9 +93,10 @@ def read_speech(text: str, setting: Setting, plain: Reader) -> list[Query]:
     raise Unread
 
 
-def read_awaited(event: str, setting: Setting) -> list[Scene]:
+def read_awaited(event: str, setting: Setting, *, is_watch: bool = False) -> list[Scene]:
     """ "someone says goodbye". All that follows the verb is the words."""
-    saying = saying_in(f"when {event}", lambda topic: not names_in(topic, setting.names))
+    is_topic = (lambda topic: not names_in(topic, setting.names)) if is_watch else setting.was_said
+    saying = saying_in(f"when {event}", is_topic)
     if not saying or saying.lead or saying.link != "when":
         return []
     said = re.sub(rf"(?:{END}|(?<=[\"”'])) ?(?:again)?\W*$", "", saying.tail)
@@ -224,7 +225,10 @@ def _asked(saying: Saying, said: str, rest: str, setting: Setting, plain: Reader
         rest = ""
     elif rest.lower() == "more than once" and asks == "whether":
         asks = "how_often"
-    fields: Fields = {"asks": asks, "nth": -1 if saying.link == "since" else nth}
+    is_latest = re.search(
+        r"\b(?:ago|since) ?$", f"{saying.lead}{saying.link * (not saying.is_inverted)}"
+    )
+    fields: Fields = {"asks": asks, "nth": nth or (-1 if is_latest else None)}
     if re.fullmatch("(?:about )?(?:that|this|it)", said, re.I):
         scenes = [_speaker(saying, setting) | _pointed(setting)]
         fields["asks"] = "said" if asks == "whether" and not setting.last else asks
@@ -236,7 +240,10 @@ def _asked(saying: Saying, said: str, rest: str, setting: Setting, plain: Reader
     if not window and "start" not in scenes[0]:
         window = _unstated(saying, fields, scenes[0], setting, has_more=bool(rest.strip()))
     nth = fields["nth"] or window.get("nth")
-    return [Query(**fields | scene | window | {"nth": nth or scene.get("nth")}) for scene in scenes]
+    return [
+        Query.model_validate(fields | scene | window | {"nth": nth or scene.get("nth")})
+        for scene in scenes
+    ]
 
 
 def _asks(saying: Saying) -> tuple[str, str, str]:

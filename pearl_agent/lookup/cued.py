@@ -64,7 +64,7 @@ def _gap(sources: Sources, query: Query, side: str, quote: Quote, answer: Answer
         return Result(plain, doubt="unwatched")
     if other := query.before if side == "after" else query.after:
         period = {"start": quote.end} if side == "after" else {"start": 0.0, "end": quote.start}
-        cue = answer(sources, Query(asks="when", **period, **dict(other)))
+        cue = answer(sources, Query(asks="when", **dict(other)).but(**period))
         if cue.unmet or not (found := cue.quotes or cue.hits):
             return cue
         time = found[0].end if other.edge == "leaves" else found[0].start

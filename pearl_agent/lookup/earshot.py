@@ -32,7 +32,8 @@ class Earshot:
         end = math.inf if query.end is None else query.end
         stream = view.whole(query.stream).stream if query.stream else view.stream
         period = whole.within([Evidence(stream.name, start, end + (start == end))])
-        return replace(period, is_by_the_clock=stream.epoch is not None and start > -math.inf)
+        is_live = stream.epoch is not None and view.stream.epoch is not None
+        return replace(period, is_by_the_clock=is_live and start > -math.inf)
 
     def within(self, stretches: Iterable[Evidence]) -> "Earshot":
         """A stretch of one camera is the same time of the others."""

@@ -11,7 +11,7 @@ from pearl_agent.lookup.transcript import SURELY_MEANT, Transcript
 from pearl_agent.lookup.window import picked
 from pearl_agent.names import fold
 from pearl_agent.query import ANY_WORDS, Query, Scene
-from pearl_agent.result import Doubt, Quote, Result
+from pearl_agent.result import Doubt, Hit, Quote, Result
 from pearl_agent.types import Evidence
 
 Answerer = Callable[[Sources, Query], Result]
@@ -40,9 +40,12 @@ def hear(sources: Sources, query: Query, answer: Answerer) -> Result:
     quotes, score = _quotes(sources, query, earshot)
     closest = score is not None
     quotes.sort(key=lambda quote: earshot.place(quote.stream, quote.start))
-    result = Result(query, len(quotes), closest=closest, holds=score, cues=tuple(cues))
+    visits: list[Hit] = []
     if query.says == ANY_WORDS and query.speakers and not (query.anchors or query.is_windowed):
-        quotes = _likeliest(sources, query, quotes)
+        quotes, visits = _likeliest(sources, query, quotes)
+    result = Result(
+        query, len(quotes), hits=tuple(visits), closest=closest, holds=score, cues=tuple(cues)
+    )
     chosen = quotes if closest else _chosen(query, quotes)
     if quotes and not chosen:
         result = replace(result, unmet=query.scene)
@@ -50,7 +53,8 @@ def hear(sources: Sources, query: Query, answer: Answerer) -> Result:
         chosen = _nearest_in_time(sources, query)
         result = replace(result, closest=bool(chosen))
     if chosen and not result.closest:
-        unheard = _bearing_on(query, chosen, unheard, earshot)
+        missed = [each for each in unheard if not _is_the_lag(sources, each)]
+        unheard = _bearing_on(query, chosen, missed, earshot)
     if query.asks == "whether" and not result.unmet:
         result = replace(result, value=bool(chosen) and not closest)
     is_in_order = query.asks == "said" or (query.nth or 0) > 0 or query.after
@@ -80,8 +84,8 @@ def unanchored(query: Query, cue: Result) -> Result:
 
 
 def is_found(cue: Result) -> bool:
-    """Whether its words were heard, or others that surely mean the same."""
-    return bool(cue.quotes) and (cue.holds is None or cue.holds >= SURELY_MEANT)
+    """Other words than those asked for will do for a topic, or if they surely mean the same."""
+    return bool(cue.quotes) and (cue.query.topic or (cue.holds or math.inf) >= SURELY_MEANT)
 
 
 def _stretches(cue: Result) -> list[Evidence]:
@@ -105,21 +109,21 @@ def _quotes(sources: Sources, query: Query, earshot: Earshot) -> tuple[list[Quot
     """All that fit, or else the closest in meaning with its score."""
     transcript = Transcript(earshot.speech(), [*sources.concepts, *query.speakers])
     if query.says == ANY_WORDS or not query.says:
-        if not query.nth and not query.nearest:
-            return [transcript.quote(range(at, at + 1)) for at in range(len(transcript.said))], None
         return [*map(transcript.quote, transcript.sentences())], None
     exact = transcript.with_words(query.says)
     if exact:
-        passages = [*map(transcript.sentence_of, exact)] if query.asks == "said" else exact
-        return [*map(transcript.quote, passages)], None
+        whole = dict.fromkeys(map(transcript.sentence_of, exact))
+        return [*map(transcript.quote, whole if query.asks == "said" else exact)], None
     near = transcript.closest(query.says, sources.models, sources.memory, sources.check_cancelled)
     return ([transcript.quote(near.passage)], near.score) if near else ([], None)
 
 
-def _likeliest(sources: Sources, query: Query, quotes: list[Quote]) -> list[Quote]:
-    """What a subtitle gives to the speaker, or else what was said while they were in view."""
+def _likeliest(
+    sources: Sources, query: Query, quotes: list[Quote]
+) -> tuple[list[Quote], list[Hit]]:
+    """What a subtitle gives to the speaker, or else what was said during their visits."""
     if labelled := [quote for quote in quotes if _is_theirs(quote, query)]:
-        return labelled
+        return labelled, []
     visits = [visit for name in query.who for visit in visits_of(sources.sight, name)]
     beside = [
         quote
@@ -129,7 +133,7 @@ def _likeliest(sources: Sources, query: Query, quotes: list[Quote]) -> list[Quot
             v.stream == quote.stream and v.start < quote.end and quote.start < v.end for v in visits
         )
     ]
-    return beside or quotes
+    return (beside, visits) if beside else (quotes, [])
 
 
 def _is_theirs(quote: Quote, scene: Scene) -> bool:

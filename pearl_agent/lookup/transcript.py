@@ -21,8 +21,8 @@ from pearl_agent.toolkit import Models
 
 log = logging.getLogger(__name__)
 
-_PAUSE = 2.5
-"""Seconds of silence that a phrase can run across."""
+_PAUSE, _BREATH = 2.5, 1.2
+"""Seconds of silence that a phrase can run across, and that a sentence is taken to."""
 _LONGEST_SENTENCE = 4
 """Utterances, since some subtitles have no full stops at all."""
 _CLOSE_ENOUGH, SURELY_MEANT = 0.22, 0.4
@@ -106,7 +106,7 @@ class Transcript:
     @cached_property
     def _lines(self) -> list[str]:
         """Each ends in a space or, before a pause, in a line end that no phrase crosses."""
-        ends = [" " if _adjoin(*pair) else "\n" for pair in pairwise(self.said)]
+        ends = [" " if _adjoin(*pair, _PAUSE) else "\n" for pair in pairwise(self.said)]
         return [bare(s.text) + end for s, end in zip(self.said, [*ends, "\n"], strict=False)]
 
     @cached_property
@@ -122,7 +122,7 @@ class Transcript:
 
     def _runs_on(self, at: int) -> bool:
         pair = self.said[at : at + 2]
-        if len(pair) < 2 or not _adjoin(*pair) or _FINISHED.search(pair[0].text):
+        if len(pair) < 2 or not _adjoin(*pair, _BREATH) or _FINISHED.search(pair[0].text):
             return False
         return pair[0].text[-1] in ",，、" or pair[1].text.lstrip(".… ")[:1].islower()
 
@@ -166,5 +166,5 @@ class Transcript:
         return of_rows[order].tolist(), np.concatenate(parts)[order]
 
 
-def _adjoin(first: Said, second: Said) -> bool:
-    return first.stream == second.stream and second.start - first.end <= _PAUSE
+def _adjoin(first: Said, second: Said, pause: float) -> bool:
+    return first.stream == second.stream and second.start - first.end <= pause

@@ -28,7 +28,8 @@ READINGS = [
     ),
     (
         Query(**ANY, nth=-1),
-        "I missed that. What did she say? | What was said last? | what was the last thing they said",
+        "I missed that. What did she say? | What was said last?"
+        " | what was the last thing they said",
     ),
     (Query(**ANY, start=30, end=30), "what did they say at 0:30 | At 0:30, what was said?"),
     (

@@ -109,6 +109,21 @@ def test_the_picture_at_the_time_of_some_words(ask, found):
     assert unsaid.answer == "I did not hear anyone say “abracadabra”."
 
 
+def test_a_tool_finds_a_moment_by_its_words(ask, assistant):
+    assistant.advance(25)
+    assert assistant.context().find("someone said good morning") == [Evidence("stage", 0.5, 2.5)]
+    assert assistant.context().find("someone said abracadabra") == []
+
+
+def test_options_are_chosen_with_the_words(ask, fake_models):
+    fake_models.vlm.reply = lambda prompt: "B" if "too tight" in prompt else "A"
+    orders = [["It is ample", "It is small"]]
+    assert ask("What did they say about the budget?", orders=orders).answer == "It is small"
+    orders = [["Mira", "Tom"]]
+    assert ask("Who was here when someone first said goodbye?", orders=orders).answer == "Tom"
+    assert ask("Who was here when someone said abracadabra?", orders=orders).passes
+
+
 def test_follow_ups(ask):
     ask("When did they mention the budget?")
     assert quoted(ask("What did they say before that?")) == [0.5]

@@ -105,7 +105,7 @@ def _describe(context: Context, steps: list[Step], result: Result, seen: Seen) -
         full, heard = _full_prompt(context, steps, result)
         return Reply(lead + say(context, full, edit=partial(vetted, {})).text, heard=heard)
     portrait, question = _portrait(context, result, seen), query.question or ""
-    prompt = [Picture(portrait.image), capitalised(portrait.worded(question)) + "?"]
+    prompt: list[Part] = [Picture(portrait.image), capitalised(portrait.worded(question)) + "?"]
     edit = partial(vetted, {portrait.called(name): name for name in portrait.names})
     name = portrait.names[0] if len(portrait.names) == 1 else None
     if name and (opening := opening_of_answer(question, name)):
