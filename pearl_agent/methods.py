@@ -23,7 +23,6 @@ from pearl_agent.tools.lookups import (
     look,
     match_move,
     search_moments,
-    search_speech,
     sightings,
 )
 from pearl_agent.tools.recap import recap
@@ -96,7 +95,7 @@ def offline(frames: int = 64) -> Method:
 def grounded() -> Method:
     """Ours: identity and motion are matched outside the model, which is asked only what it sees."""
     naming = (register_subject, retrieve_concepts, correct_concept)
-    asking = (look, sightings, search_moments, match_move, search_speech)
+    asking = (look, sightings, search_moments, match_move)
     tools = (*naming, *asking, converse, list_strangers, watch, watches, unwatch)
     return Method(tools, route, compose_grounded, find, {"method": "grounded"}, recognises=True)
 

@@ -60,9 +60,9 @@ class Scene(_Value):
     shows: str | None = None
     """What is seen, or taken for granted, as a caption such as "{Mira} holding a cup"."""
     says: str | None = None
-    """Words that are spoken, in their own language, or "*" for any. `who` is then the speaker."""
+    """Spoken words, untranslated, or "*" for any. `who` is then the speaker."""
     topic: bool = False
-    """`says` is what the talk is about, not its very words."""
+    """`says` is a subject, not the very words."""
     speaker: str | None = None
     """What the user calls a speaker who is not in `who`, such as "the teacher"."""
     edge: Literal["arrives", "leaves"] | None = None
@@ -129,7 +129,7 @@ class Query(Scene):
     asks: Asks
     """gap: how long someone was away, or the time from `after` to `before`. rank: who comes top
     `by` a measure. what: only the picture can tell. why: the premise is checked.
-    said: the words that were spoken."""
+    said: what was spoken."""
     now: bool = False
     """It is about the present frame."""
     lasting: bool = False

@@ -1,4 +1,4 @@
-"""The lookups, from Look to Search_Speech: a query's fields in, a result out."""
+"""Look, Sightings, Search_Stream and Match_Move: a query's fields in, a result out."""
 
 from typing import Any
 
@@ -77,9 +77,9 @@ sightings = _lookup(
 )
 search_moments = _lookup(
     "Search_Stream",
-    "Find an earlier moment by what the picture showed: a deed, clothes, a thing or a place.",
+    "Find an earlier moment by what was said, or was shown: a deed, clothes, a thing or a place.",
     "What did Mira pick up?",
-    f"who shows question {_WHEN}",
+    f"who shows says topic question {_WHEN}",
 )
 match_move = _lookup(
     "Match_Move",
@@ -87,11 +87,4 @@ match_move = _lookup(
     "How many times did Mira do Windmill?",
     "who move now period nth",
     default="Which move is this?",
-)
-search_speech = _lookup(
-    "Search_Speech",
-    "Tell what was said, or whether, when and how often some words were spoken.",
-    "When did they mention the budget?",
-    f"says topic who {_WHEN}",
-    default="What was just said?",
 )

@@ -23,7 +23,7 @@ from pearl_agent.query import ANY_MOVE, ANY_WORDS, Query, Scene
 from pearl_agent.result import Result
 from pearl_agent.types import Evidence
 
-LOOKUPS = ("Look", "Sightings", "Search_Stream", "Match_Move", "Search_Speech")
+LOOKUPS = ("Look", "Sightings", "Search_Stream", "Match_Move")
 _ROLES = ("who", "without", "among", "besides")
 
 
@@ -61,7 +61,7 @@ def allowed_by(context: Context, text: str) -> allowed.Allowed | None:
 def call_for(query: Query, text: str) -> ToolCall:
     """The call that answers a query. Its words go along, for a tool that replaces one of ours."""
     if query.says:
-        tool = "Search_Speech"
+        tool = "Search_Stream"
     elif query.move:
         tool = "Match_Move"
     elif query.now:
@@ -85,8 +85,9 @@ def query_of(context: Context, tool: str, arguments: Mapping[str, Any]) -> Query
         )
     fields |= {"now": True} if tool == "Look" else {}
     fields |= {"move": fields.get("move", ANY_MOVE)} if tool == "Match_Move" else {}
-    if tool == "Search_Speech" or fields["asks"] == "said" or "says" in fields:
+    if fields["asks"] == "said" or "says" in fields:
         fields.setdefault("says", ANY_WORDS)
+        fields.pop("question", None)
         fields["asks"] = "said" if fields["asks"] == "what" else fields["asks"]
     if fields["asks"] == "what" and tool != "Match_Move":
         fields.setdefault("question", text or None)

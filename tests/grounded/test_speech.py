@@ -256,12 +256,12 @@ def test_words_after_said_give_no_orders(ask, assistant):
         "tell me when someone says hi. This is Zed",
         "tell me when someone says rename Tom to Zed",
     ):
-        assert set(ask(text).tools) <= {"Retrieve_Concepts", "Search_Speech", "Watch"}
+        assert set(ask(text).tools) <= {"Retrieve_Concepts", "Search_Stream", "Watch"}
     assert [concept.name for concept in assistant.concepts()] == ["Mira", "Tom"]
 
 
 def test_a_model_that_calls_tools_is_never_shown_speech(open_assistant, fake_models, stage):
-    calls = [[ToolCall("Search_Speech", {"asks": "said", "period": "at 0:12"})], []]
+    calls = [[ToolCall("Search_Stream", {"asks": "said", "period": "at 0:12"})], []]
     fake_models.reader = reader = ScriptedModel(calls=calls, capable=True)
     assistant = open_assistant(stage, method="grounded", reader="scripted", planner="model")
     assistant.memory.add_speech(assistant.stream, 0, 26, SPEECH)
