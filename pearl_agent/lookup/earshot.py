@@ -91,7 +91,7 @@ class Earshot:
         if stream.id == moment.view.stream.id:
             stills = [*(moment.open_clip.stills if moment.open_clip else ())]
             stills += [moment.newest] if moment.newest else []
-            spans = merged([*spans, *((still.time, still.time + 1) for still in stills)])
+            spans = merged([*spans, (stills[0].time, stills[-1].time)] if stills else spans)
             if stream.epoch is None:  # What was skipped in a file has been said all the same.
                 spans = [(0.0, spans[-1][1] if spans else moment.time)]
         return _common(spans, [(0.0, moment.view.whole(stream.name).time)])

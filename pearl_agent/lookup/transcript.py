@@ -122,7 +122,11 @@ class Transcript:
 
     def _runs_on(self, at: int) -> bool:
         pair = self.said[at : at + 2]
-        if len(pair) < 2 or not _adjoin(*pair, _BREATH) or _FINISHED.search(pair[0].text):
+        if (
+            len(pair) < 2
+            or not _adjoin(pair[0], pair[1], _BREATH)
+            or _FINISHED.search(pair[0].text)
+        ):
             return False
         return pair[0].text[-1] in ",，、" or pair[1].text.lstrip(".… ")[:1].islower()
 

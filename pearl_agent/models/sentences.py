@@ -8,11 +8,10 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
+from pearl_agent.errors import ModelError
 from pearl_agent.models.acceleration import accelerate
 from pearl_agent.models.hub import load
-from pearl_agent.models.pixels import inference
 
-SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 _BATCH = 32
 _TOKENS = 128
 """The longest input that the model was trained on."""
@@ -39,20 +38,23 @@ class SentenceEmbedder:
         by_length = sorted(range(len(texts)), key=lambda at: len(texts[at]))
         for first in range(0, len(texts), _BATCH):
             batch = by_length[first : first + _BATCH]
-            with self._lock, inference(self._device):
-                inputs = self._tokenizer(
-                    [texts[at] for at in batch],
-                    padding=True,
-                    truncation=True,
-                    max_length=_TOKENS,
-                    split_special_tokens=True,
-                    return_tensors="pt",
-                ).to(self._device)
-                tokens = self._model(**inputs).last_hidden_state.float()
-                summed = (tokens * inputs.attention_mask[..., None]).sum(dim=1)
-                rows[batch] = torch.nn.functional.normalize(summed, dim=-1).cpu().numpy()
+            try:
+                rows[batch] = self._pooled([texts[at] for at in batch])
+            except torch.OutOfMemoryError as error:
+                message = f"{self._device} ran out of memory. Free some, or use --device cpu."
+                raise ModelError(message) from error
         return rows
 
-
-def load_sentences(device: str) -> SentenceEmbedder:
-    return SentenceEmbedder(SENTENCE_MODEL, device)
+    def _pooled(self, texts: list[str]) -> NDArray[np.float32]:
+        with self._lock, torch.inference_mode():
+            inputs = self._tokenizer(
+                texts,
+                padding=True,
+                truncation=True,
+                max_length=_TOKENS,
+                split_special_tokens=True,
+                return_tensors="pt",
+            ).to(self._device)
+            tokens = self._model(**inputs).last_hidden_state.float()
+            summed = (tokens * inputs.attention_mask[..., None]).sum(dim=1)
+            return np.asarray(torch.nn.functional.normalize(summed, dim=-1).cpu())

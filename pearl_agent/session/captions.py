@@ -1,6 +1,5 @@
 """The speech that goes with the picture, and a search of what has been said."""
 
-import math
 from typing import TYPE_CHECKING
 
 from pearl_agent.errors import InputError
@@ -15,47 +14,40 @@ if TYPE_CHECKING:
     from pearl_agent.assistant import Assistant
 
 _TICK = 0.1
-_LINGER = 1.0
-"""Seconds for which a caption outlasts its words."""
 _READING = 4.0
-"""Seconds for which one that came late is shown."""
-_LATEST = 30.0
-"""Seconds after its end beyond which an utterance is no caption for the picture."""
+"""Seconds for which words that were transcribed long after they were said stay up."""
+_LATE, _LATEST = 1.0, 30.0
+"""Seconds after their end from which words count as late, and from which they are left out."""
 _LISTED = 20
 
 
 class Captions:
-    """Subtitles are shown as they are spoken. Speech that is transcribed comes when it is known."""
+    """Keeps the words to show with the picture, and tells the session of each utterance once."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._until: dict[Said, float] = {}
-        self.shown: list[Said] = []
+        self._came: dict[Said, float] = {}
+        self.shown = ""
 
     def run(self) -> None:
-        """Until the session is over, telling it of each caption as it comes."""
         session, jumps, since = self._session, -1, 0.0
         while not session.over.wait(_TICK):
             assistant, player = session.assistant, session.player
             if not assistant or not _hears(assistant) or not player.settled:
                 continue
             if player.jumps != jumps:
-                jumps, since, self._until = player.jumps, player.time, {}
+                jumps, since, self._came = player.jumps, player.time, {}
             self._follow(assistant, since, player.time)
 
     def _follow(self, assistant: "Assistant", since: float, time: float) -> None:
-        # An utterance that has begun is no part of any turn's view yet, but is heard in the room.
-        view = assistant.memory.view(assistant.stream, math.inf)
-        begun = view.speech(max(since, time - _LATEST), time)
-        now = assistant.memory.view(assistant.stream, time)
-        for said in begun:
-            if said not in self._until:
-                is_late = said.end < time
-                self._until[said] = time + _READING if is_late else said.end + _LINGER
-                self._session.tell(Caption(said, Moment(now).when(said.start)))
-        self._until = {said: self._until[said] for said in begun}
-        speaking = [said for said in begun if said.end > time]
-        self.shown = speaking or [said for said in begun[-1:] if self._until[said] > time]
+        moment = Moment(assistant.memory.view(assistant.stream, time))
+        known = moment.view.speech(max(since, time - _LATEST))
+        for said in known:
+            if said not in self._came:
+                self._session.tell(Caption(said, moment.when(said.start)))
+        self._came = {said: self._came.get(said, time) for said in known}
+        late = [s.text for s in known[-1:] if max(s.end + _LATE, time - _READING) < self._came[s]]
+        self.shown = assistant.caption() or "".join(late)
 
 
 def search(session: Session, typed: str) -> None:

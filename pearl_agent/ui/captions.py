@@ -3,7 +3,6 @@
 from rich.text import Text
 from textual.widgets import Static
 
-from pearl_agent.memory import Said
 from pearl_agent.session.text import plain
 
 _LINES = 2
@@ -12,9 +11,9 @@ _LINES = 2
 class CaptionBar(Static):
     """It takes no room until there is speech, and then keeps its height."""
 
-    def show(self, captions: list[Said]) -> None:
-        self.display = self.display or bool(captions)
-        text = plain(" ".join(said.text for said in captions))
+    def show(self, caption: str) -> None:
+        self.display = self.display or bool(caption)
+        text = plain(" ".join(caption.split()))
         lines = text.wrap(self.app.console, max(2, self.size.width - 1))
         if len(lines) > _LINES:  # The end of a long utterance is what was heard last.
             lines[-_LINES] = Text("…") + lines[-_LINES]

@@ -187,7 +187,7 @@ class ChatScreen(App[None], inherit_bindings=False):
         overview = self.surveyor.overview
         self.viewer.end_finished_replay()
         self.conversation.show_activity()
-        self.caption_bar.show([] if self.viewer.replay else self._captions.shown)
+        self.caption_bar.show("" if self.viewer.replay else self._captions.shown)
         self.cards.show(overview.cards)
         self.timeline.show(overview, lanes=max(1, self.size.height // 9))
         self.status.show(overview.lag)

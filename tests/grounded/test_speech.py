@@ -185,6 +185,10 @@ def test_time_that_was_not_listened_to_is_not_silence(named, hear):
     assert named(25, "Did anyone say goodbye before 0:08?").answer.startswith("No.")
 
 
+def test_there_is_nothing_to_listen_to_after_the_end(ask):
+    assert ask("Did anyone say hello?", at=40).answer == "No. I did not hear anyone say “hello”."
+
+
 def test_cameras_share_a_clock_and_files_come_in_order(fake_models, tmp_path):
     settings = Settings(memory=tmp_path, stream="hall")
     with Assistant(settings=settings) as first:

@@ -15,7 +15,7 @@ async def test_captions_follow_the_picture_and_stay_text(sit, monkeypatch):
         await chat.say("/seek 2")
         await chat.until(lambda: "[red]Hello[/red]" in chat.text)
         assert "\x1b" not in chat.text
-        await chat.say("/seek 7")
+        await chat.say("/seek 8.5")
         await chat.until(lambda: "Hello" not in chat.text)
         await chat.say("/captions HELLO", "What was just said?")
         assert chat.text.count("[red]Hello[/red]") == 2
