@@ -7,7 +7,7 @@ from pearl_agent.agent.context import Context
 from pearl_agent.english import words
 from pearl_agent.english.definitions import is_question
 from pearl_agent.english.saying import saying_in
-from pearl_agent.english.speech import OWN_NAME
+from pearl_agent.english.spoken import OWN_NAME
 from pearl_agent.names import tidy
 
 WHAT_IS_YOUR_NAME = "What is your name?"

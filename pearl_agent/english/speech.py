@@ -8,12 +8,12 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from pearl_agent.english import words
-from pearl_agent.english.mentions import mentions, names_in
+from pearl_agent.english.mentions import names_in
 from pearl_agent.english.periods import find_period
-from pearl_agent.english.saying import ANYONE, END, QUOTED, Saying, saying_in
+from pearl_agent.english.saying import END, QUOTED, Saying, saying_in
 from pearl_agent.english.scenes import ORDINALS, Fields
 from pearl_agent.english.setting import Setting, Unread
-from pearl_agent.english.spelling import spelt_out, with_names_mended
+from pearl_agent.english.spoken import scenes_of, speaker_of
 from pearl_agent.english.timing import LATELY
 from pearl_agent.english.tokens import SPEECH
 from pearl_agent.errors import InputError
@@ -63,15 +63,6 @@ _BESIDE_THAT = {
     r"(?:right |just )?before(?: that| this)": -1,
 }
 _IS_BARE = re.compile("|".join([*_BESIDE_THAT, "(?:right )?now|again|exactly"]), re.I)
-_VERBATIM = re.compile(r"(?:the |that )?(?:exact )?(?:words?|phrase|line|term|name|expression):? ")
-_ABOUT = re.compile(
-    r"(?:(?:any|some)thing |much |a word )?(?:about|abt|regarding|concerning|on the subject of) "
-    r"|(?:any|some)thing (?:like|along the lines of) |that (?=\S+ \S)",
-    re.I,
-)
-_NOTHING = re.compile(r"(?:(?:any|some)thing(?: else| at all)?|a (?:single )?word|much)?", re.I)
-_ADDRESSED = re.compile(r"(?:^| )to (?P<whom>\S+(?: [A-Z]\S+)?)$")
-OWN_NAME = re.compile(r"my (?:own |first )?name\b(?! is\b|'s)", re.I)
 
 
 def read_speech(text: str, setting: Setting, plain: Reader) -> list[Query]:
@@ -101,7 +92,7 @@ def read_awaited(event: str, setting: Setting, *, is_watch: bool = False) -> lis
         return []
     said = re.sub(rf"(?:{END}|(?<=[\"”'])) ?(?:again)?\W*$", "", saying.tail)
     with suppress(Unread, ValidationError):
-        return [Scene(**fields) for fields in _scenes(saying, _trimmed(said), setting)]
+        return [Scene(**fields) for fields in scenes_of(saying, _trimmed(said), setting)]
     return []
 
 
@@ -195,7 +186,7 @@ def _anchored(saying: Saying, said: str, rest: str, setting: Setting, plain: Rea
     if _trimmed(said).lower() in {"that", "this", "it"} and saying.link in {"when", "as"}:
         return read_speech(f"{saying.lead} then {rest}", setting, plain)
     joint = "," if saying.lead.strip() == "" or rest.startswith(",") else ""
-    (fields, *others), (nth, rest) = _scenes(saying, _trimmed(said), setting), _nth(saying, rest)
+    (fields, *others), (nth, rest) = scenes_of(saying, _trimmed(said), setting), _nth(saying, rest)
     if others:
         raise Unread
     scene = Scene(**fields, nth=nth)
@@ -230,10 +221,10 @@ def _asked(saying: Saying, said: str, rest: str, setting: Setting, plain: Reader
     )
     fields: Fields = {"asks": asks, "nth": nth or (-1 if is_latest else None)}
     if re.fullmatch("(?:about )?(?:that|this|it)", said, re.I):
-        scenes = [_speaker(saying, setting) | _pointed(setting)]
+        scenes = [speaker_of(saying, setting) | _pointed(setting)]
         fields["asks"] = "said" if asks == "whether" and not setting.last else asks
     else:
-        scenes = _scenes(saying, f"{detail} {said}".strip(), setting, is_topic=asks == "said")
+        scenes = scenes_of(saying, f"{detail} {said}".strip(), setting, is_topic=asks == "said")
     speakers = tuple(scenes[0].get("who", ()))
     setting = replace(setting, recent=[*filter(None, [speakers]), *setting.recent])
     window = _window(front, rest, setting, plain)
@@ -326,60 +317,3 @@ def _pointed(setting: Setting) -> Fields:
         return {"says": last.query.says, "topic": last.query.topic}
     cited = last.cited
     return {"says": ANY_WORDS, "start": cited.start, "end": cited.end, "stream": cited.stream}
-
-
-def _speaker(saying: Saying, setting: Setting) -> Fields:
-    subject = with_names_mended(saying.subject.strip("\"'“”"), setting.names)
-    if subject.lower() in {"he", "she"}:
-        recent = next(iter(setting.recent), ())
-        return {"who": recent} if len(recent) == 1 and recent[0] not in setting.moves else {}
-    if ANYONE.fullmatch(subject) or ANYONE.fullmatch(spelt_out(subject.lower(), words.PRONOUNS)):
-        return {}
-    named, rest = mentions(subject, setting.names), subject
-    for mention in reversed(named):
-        rest = rest[: mention.start] + rest[mention.end :]
-    if set(words.words_of(rest)) <= {"and", "or"}:
-        return {"who": tuple(dict.fromkeys(mention.name for mention in named))}
-    return {"speaker": subject.strip("{}<>")}
-
-
-def _scenes(saying: Saying, said: str, setting: Setting, *, is_topic: bool = False) -> list[Fields]:
-    """One for each of the quoted phrases, as in: say "yes" or "no"."""
-    speaker = _speaker(saying, setting)
-    if (aimed := _ADDRESSED.search(said)) and _is_somebody(aimed["whom"], setting):
-        is_verbatim = aimed.start() and setting.was_said(said)
-        said = said if is_verbatim else said[: aimed.start()]
-        speaker = speaker if is_verbatim else speaker or {"speaker": "someone"}
-    is_topic = is_topic or saying.kind == "topic" or saying.verb.startswith(("explain", "suggest"))
-    if (about := _ABOUT.match(said)) and not (about[0] == "that " and setting.was_said(said)):
-        said, is_topic = said[about.end() :], True
-    elif (verbatim := _VERBATIM.match(said)) and not re.match("is |of ", said[verbatim.end() :]):
-        said, is_topic = said[verbatim.end() :], False
-    is_topic = is_topic and not OWN_NAME.match(said)
-    if _NOTHING.fullmatch(said) and not (about or _VERBATIM.match(saying.tail)):
-        return [speaker | {"says": ANY_WORDS}]
-    if re.fullmatch(r"[ ,]*(?:(?:or|and)[ ,]*)*", QUOTED.sub("", said)):
-        phrases = [quote[0][1:-1].strip() for quote in QUOTED.finditer(said)]
-        is_topic = is_topic and bool(about or saying.kind == "topic")
-    else:
-        phrases = [_unquoted(said, setting, is_topic)]
-    if not phrases or not all(re.search(r"\w", phrase) for phrase in phrases):
-        raise Unread
-    return [speaker | {"says": phrase, "topic": is_topic} for phrase in phrases]
-
-
-def _is_somebody(text: str, setting: Setting) -> bool:
-    return text in {"him", "her", "them"} or any(
-        (m.start, m.end) == (0, len(text)) for m in mentions(text, setting.names)
-    )
-
-
-def _unquoted(said: str, setting: Setting, is_topic: bool) -> str:
-    if OWN_NAME.match(said) and not re.match(r" \w+ \w+ \w", OWN_NAME.sub("", said)):
-        if not (name := setting.own_name()):
-            raise Unread
-        return name
-    if (owner := re.fullmatch(r"(.+)'s name", said)) and not setting.was_said(said):
-        return owner[1]
-    said = re.sub(r"^(?:the|an?|any) ", "", said, flags=re.I) if is_topic else said
-    return said.strip('"“”{}<> ')

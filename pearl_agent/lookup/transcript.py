@@ -30,6 +30,7 @@ _CLOSE_ENOUGH, SURELY_MEANT = 0.22, 0.4
 _SHARED_WORDS = 0.2
 """What having all of the words adds to a cosine. The model knows little of names and figures."""
 _STEM = 5
+_CANDIDATES = 12
 _BATCH = 256
 _FINISHED = re.compile(r"(?<!\.\.)[.!?。！？؟।♪\])]\W*$")
 _SENTENCE_END = re.compile(r"(?<=\w\w\w[.!?])\s+(?=\w)|(?<=[。！？])\s*(?=\w)")
@@ -89,19 +90,19 @@ class Transcript:
             log.warning("Speech was searched for the exact words only. %s", error)
             return None
         places, vectors = self._vectors(models, memory, check)
-        cosines, shared = vectors @ asked, _SHARED_WORDS * self._shares(words)
-        scores = cosines + shared[places]
-        best = int(np.argmax(scores))
-        score, passage = scores[best], range(places[best], places[best] + 1)
-        # A sentence that two subtitles share is weighed whole too.
-        for at in np.flatnonzero(np.diff(places)):
-            if self._runs_on(first := places[at]):
-                whole = (cosines[at] + cosines[at + 1]) / np.linalg.norm(
-                    vectors[at : at + 2].sum(0)
-                )
-                if (whole := whole + shared[first : first + 2].max()) > score:
-                    score, passage = whole, range(first, first + 2)
-        return Closest(self.sentence_of(passage), float(score)) if score >= _CLOSE_ENOUGH else None
+        shared = _SHARED_WORDS * self._shares(words)
+        scores = vectors @ asked + shared[places]
+        found = [
+            Closest(self.sentence_of(range(places[row], places[row] + 1)), float(scores[row]))
+            for row in np.argsort(-scores, kind="stable")[:_CANDIDATES]
+        ]
+        # Half a sentence means little, so one that runs through subtitles is also weighed whole.
+        split = [*dict.fromkeys(passage for passage, _ in found if len(passage) > 1)]
+        wholes = models.sentences.embed([self.quote(each).text for each in split]) if split else ()
+        for passage, vector in zip(split, wholes, strict=True):
+            found.append(Closest(passage, float(vector @ asked + shared[list(passage)].max())))
+        best = max(found, key=lambda each: each.score)
+        return best if best.score >= _CLOSE_ENOUGH else None
 
     @cached_property
     def _lines(self) -> list[str]:

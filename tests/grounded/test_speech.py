@@ -138,7 +138,7 @@ def test_a_match_by_meaning_is_only_the_closest(ask, sentences):
     assert turn.evidence[0].start == 4.2
     sentences.embedded.clear()
     assert quoted(ask("When did they mention coffee?")) == [19.5]
-    assert sentences.embedded == ["coffee"]
+    assert sentences.embedded == ["coffee", "The budget is far too tight this year."]
     assert ask("Did anyone say can?").answer == "No. I did not hear anyone say “can”."
 
 
@@ -304,6 +304,6 @@ def test_the_real_model_finds_other_words_in_any_language(tmp_path, monkeypatch)
     settings = Settings(memory=tmp_path, planner="fixed")
     with Assistant(settings=settings, models=Models(settings)) as assistant:
         assistant.memory.add_speech(assistant.stream, 0, 26, SPEECH)
-        assert quoted(assistant.ask("When did they talk about a lack of money?", at=26))[0] == 4.2
+        assert quoted(assistant.ask("When did they talk about spending limits?", at=26))[0] == 4.2
         assert quoted(assistant.ask("Did anyone say see you tomorrow?", at=26)) == [16.0]
         assert not quoted(assistant.ask("Did anyone mention penguins?", at=26))
