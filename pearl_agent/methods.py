@@ -18,7 +18,13 @@ from pearl_agent.models.interface import ToolCall
 from pearl_agent.tools.converse import converse
 from pearl_agent.tools.correct_concept import correct_concept
 from pearl_agent.tools.export_clip import export_clip
-from pearl_agent.tools.lookups import find, look, match_move, search_moments, sightings
+from pearl_agent.tools.lookups import (
+    find,
+    look,
+    match_move,
+    search_moments,
+    sightings,
+)
 from pearl_agent.tools.recap import recap
 from pearl_agent.tools.register_concept import register_concept
 from pearl_agent.tools.register_subject import register_subject

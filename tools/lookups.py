@@ -21,7 +21,10 @@ _WHEN = "period after before during nearest nth"
 
 
 def find(context: Context, text: str) -> list[Evidence]:
-    return search.find(context.sources, reading.roughly(context, text))
+    if not (query := reading.roughly(context, text)).says:
+        return search.find(context.sources, query)
+    result = answer(context.sources, query)
+    return list(result.evidence) if result.quotes else []
 
 
 def _lookup(name: str, description: str, example: str, offered: str, default: str = "") -> BaseTool:
@@ -31,7 +34,8 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
             raise InputError(f'{name} needs a question, such as "{example}"')
         query = reading.query_of(context, name, {**arguments, "query": text})
         if not query and name == "Search_Stream":
-            query = reading.roughly(context, text).but(asks="what", shows=None, question=text)
+            query = reading.roughly(context, text)
+            query = query if query.says else query.but(asks="what", shows=None, question=text)
         if not query:
             return not_understood(context, text)
         if unknown := context.unknown_among(query.all_names):
@@ -42,7 +46,7 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
             result.evidence,
             tuple(dict.fromkeys(filter(None, [*query.who, *names]))),
             tuple(context.sight.now.visible) if query.now else None,
-            searched=not query.now,
+            searched=not (query.now or query.says),
             result=result,
         )
 
@@ -73,9 +77,9 @@ sightings = _lookup(
 )
 search_moments = _lookup(
     "Search_Stream",
-    "Find an earlier moment by what the picture showed: a deed, clothes, a thing or a place.",
+    "Find an earlier moment by what was said, or was shown: a deed, clothes, a thing or a place.",
     "What did Mira pick up?",
-    f"who shows question {_WHEN}",
+    f"who shows says topic question {_WHEN}",
 )
 match_move = _lookup(
     "Match_Move",
