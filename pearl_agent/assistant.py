@@ -21,20 +21,24 @@ from pearl_agent.agent.turn import run_turn
 from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
+from pearl_agent.ingest.ears import Ears
 from pearl_agent.ingest.feed import Feed
 from pearl_agent.ingest.observer import Observer
 from pearl_agent.ingest.opening import open_memory, refuse_if_busy
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.recorder import Recorder
 from pearl_agent.ingest.worker import Worker
+from pearl_agent.lookup.overhearing import Overhearing
 from pearl_agent.lookup.timeline import Timeline
 from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Clip, Concept
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
 from pearl_agent.methods import Method, method_named
+from pearl_agent.models.interface import Transcriber
 from pearl_agent.names import fold
 from pearl_agent.perception.motion_recorder import MotionRecorder
+from pearl_agent.perception.speech import Scribe
 from pearl_agent.perception.tracks import block_of
 from pearl_agent.prompts import Prompts
 from pearl_agent.recognition.blocks import Place
@@ -48,6 +52,8 @@ from pearl_agent.video.opening import open_source
 from pearl_agent.video.source import Shot, Source
 
 _LAG_CLIPS = 1000
+_SPEECH_COURTESY = 2.0
+"""Seconds for which a voice waits for an answer to end, since both need the same processor."""
 
 
 class Asking(TypedDict, total=False):
@@ -103,6 +109,7 @@ class Assistant:
             self.source = open_source(source) if isinstance(source, str | Path | int) else source
             if self.source:
                 opened.callback(self.source.close)
+            self._ears = Ears(self.source, settings)
             if load != "later":
                 refuse_if_busy(self.source, settings)
                 self._load(answering=load == "all")
@@ -125,8 +132,12 @@ class Assistant:
             )
             backlog = partial(self.memory.pending, 1, looks=grounded)
             worker = Worker(self._index, backlog, self._tidy, self.models.right_of_way)
-            self._observer = Observer(self._playhead, self._sight, self._watches)
-            self._feed = Feed(self._playhead, worker, self._observer if grounded else None)
+            overhearing = Overhearing(self._watches, self.memory, self.stream, self.models)
+            self._observer = Observer(self._playhead, self._sight, self._watches, overhearing)
+            listener = self._ears.listener(self.memory, self.stream, Scribe(self._transcriber))
+            self._feed = Feed(
+                self._playhead, worker, self._observer if grounded else None, listener
+            )
             self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -173,7 +184,17 @@ class Assistant:
     def lag(self) -> float:
         """Seconds of stored video that search cannot find yet."""
         waiting = self.memory.pending(_LAG_CLIPS, looks=self._method.recognises)
-        return sum(clip.end - clip.start for clip in waiting)
+        unheard = self._feed.listener.lag if self._feed.listener else 0.0
+        return max(unheard, sum(clip.end - clip.start for clip in waiting))
+
+    @property
+    def listening(self) -> bool:
+        """Whether a microphone or a camera's sound is being used."""
+        return self._ears.listening
+
+    def caption(self) -> str:
+        """The words to show with the frame on screen, if any. It waits for no model."""
+        return self._ears.caption(self.memory, self.stream, self.time)
 
     def advance(self, to: float = math.inf, *, wait: bool = True) -> None:
         """Play to a time, or to the end, as fast as possible. `wait` is for the indexing too."""
@@ -182,7 +203,10 @@ class Assistant:
 
     def seek(self, to: float) -> None:
         """Jump within a file. What is skipped gets indexed in the background."""
-        self._feed.play([self._playhead.seek(to)], wait=False)
+        clips = self._playhead.seek(to)
+        if self._feed.listener:
+            self._feed.listener.jump(self.time)
+        self._feed.play([clips], wait=False)
         self.advance(self.time, wait=False)
 
     def push(self, image: Image, time: float, *, wait: bool = False) -> None:
@@ -190,7 +214,9 @@ class Assistant:
         self._feed.play([self._playhead.push_image(image, time)], wait=wait)
 
     def flush(self) -> None:
-        """Close the open clip and wait until all that was seen is indexed."""
+        """Close the open clip and wait until all that was seen and heard is indexed."""
+        if self._feed.listener:
+            self._feed.listener.catch_up()
         self._feed.play([self._playhead.stop()], wait=True)
         if error := self._feed.worker.drain():
             raise error
@@ -320,6 +346,10 @@ class Assistant:
                     self._observer.names_changed()
                     self._feed.worker.wake()
                 yield event
+
+    def _transcriber(self) -> Transcriber:
+        self.models.right_of_way.give(_SPEECH_COURTESY)
+        return self.models.transcriber
 
     def _sight(self, moment: Moment) -> Sight:
         return Sight(Looks(moment, self.memory, self._indexing.eyes, self._impressions))

@@ -56,6 +56,9 @@ class Settings(BaseSettings):
     embedder_device: str | None = None
     query_adapter: str | None = None
     face_model: str | None = None
+    speech_model: str | None = None
+    subtitles: Path | None = None
+    listen: bool = False
     trust_remote_code: bool = False
 
     def __init__(self, **values: Any) -> None:
@@ -64,7 +67,7 @@ class Settings(BaseSettings):
         except ValidationError as error:
             raise InputError(_explain(error)) from None
 
-    @field_validator("memory", "prompts", "tools")
+    @field_validator("memory", "prompts", "tools", "subtitles")
     @classmethod
     def _expand_home(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()

@@ -5,16 +5,25 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from functools import partial
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast
 
 from pearl_agent.config import Settings
 from pearl_agent.models.apart import Apart
 from pearl_agent.models.hub import BUILDING
-from pearl_agent.models.interface import Embedder, ToolCaller, VisionLanguageModel
-from pearl_agent.models.loading import load_embedder, load_reader, load_vlm
+from pearl_agent.models.interface import Embedder, ToolCaller, Transcriber, VisionLanguageModel
+from pearl_agent.models.loading import (
+    load_embedder,
+    load_reader,
+    load_sentences,
+    load_transcriber,
+    load_vlm,
+)
 from pearl_agent.models.profiles import Profile, choose_profile
 from pearl_agent.models.sharing import RightOfWay
 from pearl_agent.perception.perceiver import Perceiver, load_perceiver
+
+if TYPE_CHECKING:
+    from pearl_agent.models.sentences import SentenceEmbedder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -73,6 +82,16 @@ class Models:
         """Finds and describes the subjects of a picture, for the grounded method."""
         return self._once("perceiver", self._load_perceiver)
 
+    @property
+    def transcriber(self) -> Transcriber:
+        return self._once("transcriber", self._load_transcriber)
+
+    @property
+    def sentences(self) -> "SentenceEmbedder":
+        """Searches speech by meaning. Only such a search loads it."""
+        device = self._settings.embedder_device
+        return self._once("sentences", lambda: load_sentences(device or self.profile.device))
+
     def load(self, *, vlm: bool = True) -> None:
         """Load side by side, so that a failure comes before any work. Indexing needs no `vlm`."""
         is_grounded, answers = self._settings.method == "grounded", vlm or self._will_answer
@@ -99,7 +118,10 @@ class Models:
     @property
     def failure(self) -> BaseException | None:
         """Why one could not be loaded, if so. This waits for none."""
-        return next(iter(self._failures.copy().values()), None)
+        failures = self._failures.copy()
+        failures.pop("transcriber", None)  # The picture goes on without it.
+        failures.pop("sentences", None)  # So does the search for exact words.
+        return next(iter(failures.values()), None)
 
     def vector_spaces(self) -> dict[Literal["embedder", "perceiver"], str]:
         """The names of the loaded models whose vectors a memory stores."""
@@ -171,6 +193,12 @@ class Models:
         with self._lock:
             apart = self._standby.pop() if self._standby else Apart()
         return cast(T, apart.load(load))
+
+    def _load_transcriber(self) -> Transcriber:
+        name, device = self._settings.speech_model or self.profile.speech, self.profile.device
+        self._announce(name, device)
+        load = partial(load_transcriber, name, device=device)
+        return Apart().load(load) if device == "cpu" else load()
 
     def _load_perceiver(self) -> Perceiver:
         device = self._settings.embedder_device or self.profile.device

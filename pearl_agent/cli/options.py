@@ -58,13 +58,21 @@ def add_models(parser: argparse.ArgumentParser) -> None:
     add("--embedder-device", metavar="DEVICE", help="a device of its own for the embedder")
     add("--query-adapter", metavar="NAME_OR_PATH", help="a LoRA for text queries alone")
     add("--face-model", metavar="NAME_OR_PATH", help="dlib, a folder of its weights, or off")
+    add("--speech-model", metavar="NAME_OR_PATH", help="a Whisper model, or off")
     add("--trust-remote-code", action="store_true", default=None, help="run a model's own code")
+
+
+def add_sound(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("speech").add_argument
+    add("--subtitles", metavar="FILE", type=Path, help="SRT, WebVTT or ASS; off to transcribe")
+    add("--listen", action="store_true", default=None, help="use a live source's sound")
 
 
 def add_all(parser: argparse.ArgumentParser) -> None:
     add_memory(parser)
     add_agent(parser)
     add_models(parser)
+    add_sound(parser)
 
 
 def settings_from(args: argparse.Namespace) -> "Settings":

@@ -67,6 +67,13 @@ class Playhead:
         return stills[0].time if stills else 0.0
 
     @property
+    def end(self) -> float:
+        """Where the picture ended, if it has."""
+        if not self.ended:
+            return math.inf
+        return round(self.shot.time + self.shot.duration, 6) if self.shot else self._frontier
+
+    @property
     def is_recording(self) -> bool:
         return self._recorder is not None
 

@@ -18,7 +18,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from pearl_agent.errors import ModelError
-from pearl_agent.models.interface import Message, ModelInfo, ToolCall
+from pearl_agent.models.interface import Message, ModelInfo, ToolCall, Transcript
 
 LOG = -1
 """In place of a request's number."""
@@ -62,6 +62,10 @@ class Apart:
         self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
     ) -> list[ToolCall]:
         return list(self.call("call_tools", messages, tools))
+
+    def transcribe(self, *arguments: object) -> Transcript:
+        transcript: Transcript = self.call("transcribe", *arguments)
+        return transcript
 
     def call(self, method: str, *arguments: object) -> Any:
         return self._running().ask(next(self._numbers), "call", method, *arguments)

@@ -9,9 +9,14 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pearl_agent.types import Box, Frame, Image, Vector
 
 CAPABLE_PARAMETERS = 2e9
+PLAIN_LANGUAGE = 0.85
+"""The chance from which one line settles its language by itself."""
 
 Detail = Literal["low", "high"]
 """Low detail costs between a quarter and two thirds of the tokens and time, by the model."""
@@ -117,3 +122,25 @@ class FaceReader(Protocol):
     """The width in pixels of the smallest face that it finds."""
 
     def find(self, image: Image) -> list[FoundFace]: ...
+
+
+class Transcript(NamedTuple):
+    text: str
+    sureness: float
+    """The mean log-probability of its tokens."""
+    silence: float
+    """The chance that nothing was said."""
+    language: str
+    """The one that it was taken for; empty for a model that knows only one."""
+    language_chance: float
+    """By this sound alone."""
+
+
+class Transcriber(Protocol):
+    def transcribe(
+        self, samples: NDArray[np.float32], spoken: Mapping[str, float], before: Mapping[str, str]
+    ) -> Transcript:
+        """The words in up to 30 s of sound at 16 kHz.
+
+        `spoken` is the seconds of each language of late, and `before` the last words in each.
+        """

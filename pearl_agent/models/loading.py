@@ -1,11 +1,23 @@
 """Models by name. Each back end is imported only when it is asked for."""
 
 import logging
+from typing import TYPE_CHECKING
 
 from pearl_agent.errors import InputError
-from pearl_agent.models.interface import Embedder, FaceReader, ToolCaller, VisionLanguageModel
+from pearl_agent.models.interface import (
+    Embedder,
+    FaceReader,
+    ToolCaller,
+    Transcriber,
+    VisionLanguageModel,
+)
+
+if TYPE_CHECKING:
+    from pearl_agent.models.sentences import SentenceEmbedder
 
 log = logging.getLogger(__name__)
+
+SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 
 
 def load_vlm(
@@ -95,6 +107,29 @@ def load_faces(name: str | None) -> FaceReader | None:
         log.info("No face model is installed, so people are known by their overall look.")
         return None
     return faces.DlibFaces(name or faces.NAME)
+
+
+def load_transcriber(name: str, *, device: str) -> Transcriber:
+    from pearl_agent.models import hub
+
+    kind = hub.read_config(name, hub.fetch_settings(name)).get("model_type", "nameless")
+    if kind != "whisper":
+        raise InputError(f"{name} is a {kind} model. Give --speech-model a Whisper, or off.")
+    hub.fetch(name)  # Before the lock, which other models need.
+    with hub.BUILDING:
+        from pearl_agent.models.whisper import Whisper
+
+        return Whisper(name, device)
+
+
+def load_sentences(device: str) -> "SentenceEmbedder":
+    from pearl_agent.models import hub
+
+    hub.fetch(SENTENCE_MODEL)  # Before the lock, which other models need.
+    with hub.BUILDING:
+        from pearl_agent.models.sentences import SentenceEmbedder
+
+        return SentenceEmbedder(SENTENCE_MODEL, device)
 
 
 def _require(name: str | None) -> str:

@@ -16,6 +16,10 @@ class Profile:
     embedder: str
     max_frames: int
 
+    @property
+    def speech(self) -> str:
+        return "openai/whisper-base" if self.name == "cpu" else "openai/whisper-small"
+
 
 @dataclass(frozen=True)
 class _Tier:
