@@ -89,8 +89,7 @@ class Models:
     @property
     def sentences(self) -> "SentenceEmbedder":
         """Searches speech by meaning. Only such a search loads it."""
-        device = self._settings.embedder_device
-        return self._once("sentences", lambda: load_sentences(device or self.profile.device))
+        return self._once("sentences", self._load_sentences)
 
     def load(self, *, vlm: bool = True) -> None:
         """Load side by side, so that a failure comes before any work. Indexing needs no `vlm`."""
@@ -199,6 +198,12 @@ class Models:
         self._announce(name, device)
         load = partial(load_transcriber, name, device=device)
         return Apart().load(load) if device == "cpu" else load()
+
+    def _load_sentences(self) -> "SentenceEmbedder":
+        device = self._settings.embedder_device or self.profile.device
+        load = partial(load_sentences, device)
+        is_apart = self._will_answer and device == "cpu"
+        return cast("SentenceEmbedder", Apart().load(load)) if is_apart else load()
 
     def _load_perceiver(self) -> Perceiver:
         device = self._settings.embedder_device or self.profile.device

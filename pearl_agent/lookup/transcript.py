@@ -154,7 +154,7 @@ class Transcript:
     ) -> tuple[list[int], Matrix]:
         """A row for each sentence, in time order, and which utterance it is of."""
         model, places = models.sentences, {said.id: at for at, said in enumerate(self.said)}
-        owners, stored = memory.meanings(model.name, list(places))
+        owners, stored = memory.meanings(model.info.name, list(places))
         parts, done = [stored] if owners else [], set(owners)
         missing = [said for said in self.said if said.id not in done]
         for first in range(0, len(missing), _BATCH):
@@ -165,7 +165,7 @@ class Transcript:
             parts.append(model.embed([text for _, text in sentences]))
             owners += ids
             if memory.writable:
-                memory.add_meanings(model.name, ids, parts[-1])
+                memory.add_meanings(model.info.name, ids, parts[-1])
         of_rows = np.array([places[number] for number in owners])
         order = np.argsort(of_rows, kind="stable")
         return of_rows[order].tolist(), np.concatenate(parts)[order]

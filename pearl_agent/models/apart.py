@@ -12,13 +12,14 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 from pearl_agent.errors import ModelError
-from pearl_agent.models.interface import Message, ModelInfo, ToolCall, Transcript
+from pearl_agent.models.interface import Message, ModelInfo
 
 LOG = -1
 """In place of a request's number."""
@@ -54,20 +55,13 @@ class Apart:
         finally:
             process.send(next(self._numbers), "stop", reply)
 
-    def score(self, messages: Sequence[Message], replies: Sequence[str]) -> list[float] | None:
-        scores: list[float] | None = self.call("score", messages, replies)
-        return scores
+    def __getattr__(self, method: str) -> Any:
+        """Any other of the model's methods."""
+        if method.startswith("_"):
+            raise AttributeError(method)
+        return partial(self._call, method)
 
-    def call_tools(
-        self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]]
-    ) -> list[ToolCall]:
-        return list(self.call("call_tools", messages, tools))
-
-    def transcribe(self, *arguments: object) -> Transcript:
-        transcript: Transcript = self.call("transcribe", *arguments)
-        return transcript
-
-    def call(self, method: str, *arguments: object) -> Any:
+    def _call(self, method: str, *arguments: object) -> Any:
         return self._running().ask(next(self._numbers), "call", method, *arguments)
 
     def _running(self) -> "_Process":

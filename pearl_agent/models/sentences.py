@@ -11,6 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 from pearl_agent.errors import ModelError
 from pearl_agent.models.acceleration import accelerate
 from pearl_agent.models.hub import load
+from pearl_agent.models.interface import ModelInfo
 
 _BATCH = 32
 _TOKENS = 128
@@ -20,7 +21,7 @@ _VAGUE, _VAGUENESS = ("it", "something", "that thing"), 0.7
 
 class SentenceEmbedder:
     def __init__(self, name: str, device: str) -> None:
-        self.name, self._device = name, device
+        self.info, self._device = ModelInfo(name, None, device), device
         self._model = load(AutoModel, name, dtype=torch.float32).to(device)
         accelerate(self._model.encoder, device)
         self._tokenizer = load(AutoTokenizer, name)

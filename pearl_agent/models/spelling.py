@@ -27,7 +27,8 @@ class Speller:
 def open_speller(path: Path) -> Spell:
     if path.stat().st_size < _LARGE:
         return _read(path).spell
-    return partial(Apart().load(partial(_read, path)).call, "spell")
+    spell: Spell = Apart().load(partial(_read, path)).spell
+    return spell
 
 
 def _read(path: Path) -> Speller:

@@ -133,6 +133,13 @@ class Tracker:
                 # A light that is switched on looks like a cut too.
                 if fit > _LINK and (is_in_place or not is_cut):
                     gains[at, column] = fit + _PLACE_WEIGHT * overlap
+        for at, subject in enumerate(look.subjects if active else ()):
+            # Pairing off could hand it to its second choice, if its first takes a double of it.
+            first = active[gains[at].argmax()].sightings[-1].subject.box
+            for column, trail in enumerate(active):
+                last_box = trail.sightings[-1].subject.box
+                if not are_nested(first, last_box) and not are_nested(subject.box, last_box):
+                    gains[at, column] = 0
         pairs = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
         return {int(at): active[column] for at, column in pairs if gains[at, column] > 0}
 

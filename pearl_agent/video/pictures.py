@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
+from threadpoolctl import ThreadpoolController
 
 from pearl_agent.errors import InputError
 from pearl_agent.types import Image
@@ -15,8 +16,9 @@ from pearl_agent.types import Image
 _JPEG_QUALITY = 85
 _MAX_PHOTO_PIXELS = 2 * 89_478_485  # Where Pillow refuses to open a picture.
 
-# On pictures this small, OpenCV's threads mostly spin, on cores that the models need.
+# On work this small, OpenCV's and NumPy's threads mostly spin, on cores that the models need.
 cv2.setNumThreads(1)
+ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
 
 
 def fitted(width: float, height: float, max_side: int) -> tuple[int, int]:

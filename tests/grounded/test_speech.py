@@ -7,7 +7,7 @@ import pytest
 
 from pearl_agent import Assistant, Models, Settings, toolkit
 from pearl_agent.errors import InputError
-from pearl_agent.models.interface import ToolCall
+from pearl_agent.models.interface import ModelInfo, ToolCall
 from pearl_agent.types import Evidence, Utterance
 from tests.fakes import ScriptedModel
 
@@ -27,7 +27,7 @@ MEANINGS = [("budget", "money"), ("café", "coffee")]
 class Synonyms:
     """One dimension for each pair of words that mean the same."""
 
-    name = "synonyms"
+    info = ModelInfo("synonyms", None, "cpu")
 
     def __init__(self):
         self.embedded = []

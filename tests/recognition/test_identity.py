@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from pearl_agent.types import Box
+from pearl_agent.perception.tracker import Tracker
+from pearl_agent.types import Box, Look
 from tests.memory.building import vector
 from tests.recognition.household import DRAB, GREY, person
 
@@ -99,6 +100,14 @@ def test_someone_who_is_found_twice_for_a_moment_keeps_their_name(door):
     top, whole = person(1, box=Box(0.1, 0.1, 0.3, 0.4)), person(1, turned=25)
     door.names("Mira", top).sees(4, top).sees(1, top, whole).sees(2, whole)
     assert door.visits("Mira") == [(0, 7)]
+
+
+def test_someone_who_is_found_twice_is_not_handed_to_a_look_alike_s_track(door):
+    mira, twin = person(1), person(1, turned=48, left=0.7)
+    whole, top = person(1, turned=22), person(1, box=Box(0.1, 0.1, 0.3, 0.4))
+    looks = [Look("door", t, 0, seen) for t, seen in enumerate([(mira, twin), (whole, top)])]
+    (twins,) = [trail for trail in Tracker(looks).trails if trail.sightings[0].subject is twin]
+    assert len(twins.sightings) == 1
 
 
 def test_a_cut_ends_a_track(door):
