@@ -20,6 +20,7 @@ from pearl_agent.models.loading import (
 )
 from pearl_agent.models.profiles import Profile, choose_profile
 from pearl_agent.models.sharing import RightOfWay
+from pearl_agent.models.siglip import SiglipEmbedder
 from pearl_agent.perception.perceiver import Perceiver, load_perceiver
 
 if TYPE_CHECKING:
@@ -214,13 +215,16 @@ class Models:
         name = settings.embedder or (None if settings.embedder_url else profile.embedder)
         device = settings.embedder_device
         self._announce(name, "a server" if settings.embedder_url else device or profile.device)
-        return load_embedder(
+        embedder = load_embedder(
             name,
             device=device or profile.device,
             url=settings.embedder_url,
             adapter=settings.query_adapter,
             trust_remote_code=settings.trust_remote_code,
         )
+        if self._will_answer and isinstance(embedder, SiglipEmbedder):
+            embedder.embed_text("")  # Opens its text tower, which the first naming would wait for.
+        return embedder
 
     def _announce(self, name: str | None, place: str) -> None:
         log.info("Using %s on %s (profile %s).", name or "the model", place, self.profile.name)
