@@ -1,9 +1,12 @@
 """The background thread that runs the stream graph."""
 
 import logging
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from pearl_agent.errors import ModelError
@@ -16,6 +19,8 @@ QUEUE_SIZE = 32
 _RETRY_SECONDS = 2.0
 _COURTESY_SECONDS = 5.0
 """How long a clip waits for a turn to end, since both need the same processor."""
+_NICENESS = 5
+"""So that playback, answers and speech go first, even in the middle of a clip."""
 
 
 class Worker:
@@ -98,6 +103,9 @@ class Worker:
         return bool(self._stalled or self._failure or self._stopping)
 
     def _run(self) -> None:
+        if sys.platform == "linux":  # Elsewhere a priority is the whole process's.
+            with suppress(OSError):
+                os.nice(_NICENESS)
         try:
             while job := self._next():
                 self._right_of_way.give(_COURTESY_SECONDS)
