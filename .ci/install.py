@@ -17,7 +17,7 @@ from pathlib import Path
 PIP = [sys.executable, "-m", "pip"]
 USUAL_IMPORTS = (
     "chromadb, onnxruntime, pearl_agent.assistant, pearl_agent.cli, pearl_agent.ui.screen, "
-    "pearl_agent.models.local, pearl_agent.models.exporting"
+    "pearl_agent.models.local.vlm, pearl_agent.models.small.exporting"
 )
 
 

@@ -17,11 +17,12 @@ import transformers as hf
 from pearl_agent.config import Settings
 from pearl_agent.eval.speed import gpu_answers, gpu_cameras
 from pearl_agent.eval.speed.random_models import SHAPES, TINY, random_checkpoint, random_perceiver
-from pearl_agent.models import appearance, detector, hub
+from pearl_agent.models import hub
 from pearl_agent.models.device import describe_device, pick_device
-from pearl_agent.models.local import LocalVlm
+from pearl_agent.models.local.qwen_embedder import QwenEmbedder
+from pearl_agent.models.local.vlm import LocalVlm
 from pearl_agent.models.profiles import Profile, choose_profile
-from pearl_agent.models.qwen_embedder import QwenEmbedder
+from pearl_agent.models.small import appearance, detector
 from pearl_agent.perception.perceiver import load_perceiver
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Frame

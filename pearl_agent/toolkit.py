@@ -20,11 +20,11 @@ from pearl_agent.models.loading import (
 )
 from pearl_agent.models.profiles import Profile, choose_profile
 from pearl_agent.models.sharing import RightOfWay
-from pearl_agent.models.siglip import SiglipEmbedder
+from pearl_agent.models.small.siglip import SiglipEmbedder
 from pearl_agent.perception.perceiver import Perceiver, load_perceiver
 
 if TYPE_CHECKING:
-    from pearl_agent.models.sentences import SentenceEmbedder
+    from pearl_agent.models.local.sentences import SentenceEmbedder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -112,7 +112,7 @@ class Models:
         """Have the models that answer load behind the others: on a CPU, in their own processes."""
         self._will_answer = True
         if not self._settings.vlm_url and self.profile.device == "cpu":
-            self._standby.append(Apart("pearl_agent.models.local"))
+            self._standby.append(Apart("pearl_agent.models.local.vlm"))
         return self
 
     @property

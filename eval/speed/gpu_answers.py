@@ -10,10 +10,10 @@ import torch
 import transformers as hf
 from transformers.video_utils import VideoMetadata
 
-from pearl_agent.models.checkpoint import Checkpoint
-from pearl_agent.models.engine import Engine
 from pearl_agent.models.interface import Footage, Message, Part, Picture
-from pearl_agent.models.local import LocalVlm
+from pearl_agent.models.local.checkpoint import Checkpoint
+from pearl_agent.models.local.engine import Engine
+from pearl_agent.models.local.vlm import LocalVlm
 from pearl_agent.types import Frame
 
 _REPLY_TOKENS = 8

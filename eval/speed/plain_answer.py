@@ -67,9 +67,9 @@ class PlainModel:
         from transformers import AutoProcessor
 
         from pearl_agent.models import hub
-        from pearl_agent.models.acceleration import accelerate
-        from pearl_agent.models.checkpoint import load_checkpoint
-        from pearl_agent.models.int8 import Int8Linear
+        from pearl_agent.models.local.acceleration import accelerate
+        from pearl_agent.models.local.checkpoint import load_checkpoint
+        from pearl_agent.models.local.int8 import Int8Linear
 
         checkpoint = load_checkpoint(name, device, adapter=adapter, trust_remote_code=trust)
         self._model = checkpoint.model

@@ -8,10 +8,10 @@ import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from pearl_agent.models import appearance, detector
-from pearl_agent.models.checkpoint import Checkpoint
 from pearl_agent.models.device import pick_dtype
-from pearl_agent.models.template import Template
+from pearl_agent.models.local.checkpoint import Checkpoint
+from pearl_agent.models.local.template import Template
+from pearl_agent.models.small import appearance, detector
 from pearl_agent.perception.perceiver import Perceiver
 
 _CONTROLS = ("im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")

@@ -78,8 +78,9 @@ def _examine(settings: "Settings") -> Iterator[tuple[str, "Finding"]]:
 
 
 def _examine_vlm(settings: "Settings", models: "Models") -> Iterator[tuple[str, "Finding"]]:
-    from pearl_agent.models import probes, server_probes
-    from pearl_agent.models.server_vlm import ServerVlm
+    from pearl_agent.models import probes
+    from pearl_agent.models.server import probes as server_probes
+    from pearl_agent.models.server.vlm import ServerVlm
 
     vlm = models.vlm
     if isinstance(vlm, ServerVlm):
@@ -103,7 +104,7 @@ def _examine_tools(settings: "Settings", model: "ToolCaller") -> "Finding":
     from pearl_agent.agent.narrowing import shortened
     from pearl_agent.methods import method_named
     from pearl_agent.models.probes import probe_tools
-    from pearl_agent.models.server_vlm import ServerVlm
+    from pearl_agent.models.server.vlm import ServerVlm
 
     tools = shortened(method_named(settings.method, settings).all_tools(()))
     return probe_tools(model, tools, model.kind.for_tools if isinstance(model, ServerVlm) else None)
@@ -136,7 +137,7 @@ def _describe_devices() -> Iterator[str]:
 
 def _describe_model(model: "Embedder | ToolCaller") -> "Finding":
     from pearl_agent.models.probes import Finding
-    from pearl_agent.models.server_vlm import ServerVlm
+    from pearl_agent.models.server.vlm import ServerVlm
 
     info = model.info
     revision = f" at {info.revision[:8]}" if info.revision else ""

@@ -13,7 +13,7 @@ from pearl_agent.models.interface import (
 )
 
 if TYPE_CHECKING:
-    from pearl_agent.models.sentences import SentenceEmbedder
+    from pearl_agent.models.local.sentences import SentenceEmbedder
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +34,12 @@ def load_vlm(
     A server that offers one model needs no name. The adapter applies to the final answer alone.
     """
     if url:
-        from pearl_agent.models.server_vlm import ServerVlm
+        from pearl_agent.models.server.vlm import ServerVlm
 
         return ServerVlm(url, name, adapter)
-    from pearl_agent.models.acceleration import accelerate
-    from pearl_agent.models.checkpoint import load_checkpoint
-    from pearl_agent.models.local import LocalVlm
+    from pearl_agent.models.local.acceleration import accelerate
+    from pearl_agent.models.local.checkpoint import load_checkpoint
+    from pearl_agent.models.local.vlm import LocalVlm
 
     checkpoint = load_checkpoint(
         _require(name), device, adapter=adapter, trust_remote_code=trust_remote_code
@@ -53,10 +53,10 @@ def load_vlm(
 def load_reader(name: str | None, *, device: str, url: str | None = None) -> ToolCaller:
     """A text model that reads messages into tool calls, named like those of `load_vlm`."""
     if url:
-        from pearl_agent.models.server_vlm import ServerVlm
+        from pearl_agent.models.server.vlm import ServerVlm
 
         return ServerVlm(url, name, flag="--reader")
-    from pearl_agent.models.reader import LocalReader
+    from pearl_agent.models.local.reader import LocalReader
 
     return LocalReader(_require(name), device)
 
@@ -71,7 +71,7 @@ def load_embedder(
 ) -> Embedder:
     """Like `load_vlm`. The adapter applies to text queries alone."""
     if url:
-        from pearl_agent.models.server_embedder import ServerEmbedder
+        from pearl_agent.models.server.embedder import ServerEmbedder
 
         return ServerEmbedder(url, name, adapter)
     from pearl_agent.models import hub
@@ -80,8 +80,8 @@ def load_embedder(
     name, device = _require(name), pick_device(device)
     kind = hub.read_config(name, hub.fetch_settings(name)).get("model_type", "nameless")
     if kind == "qwen3_vl":
-        from pearl_agent.models.checkpoint import load_checkpoint
-        from pearl_agent.models.qwen_embedder import QwenEmbedder
+        from pearl_agent.models.local.checkpoint import load_checkpoint
+        from pearl_agent.models.local.qwen_embedder import QwenEmbedder
 
         return QwenEmbedder(
             load_checkpoint(
@@ -92,14 +92,14 @@ def load_embedder(
         raise InputError(f"{name} is a {kind} model. Embed with SigLIP or Qwen3-VL-Embedding.")
     if adapter:
         raise InputError(f"{name} takes no adapter. Use --query-adapter with Qwen3-VL-Embedding.")
-    from pearl_agent.models.siglip import SiglipEmbedder
+    from pearl_agent.models.small.siglip import SiglipEmbedder
 
     return SiglipEmbedder(name, device)
 
 
 def load_faces(name: str | None) -> FaceReader | None:
     """With no name, dlib's if it is installed."""
-    from pearl_agent.models import faces
+    from pearl_agent.models.small import faces
 
     if name and name.strip().lower() == "off":
         return None
@@ -117,7 +117,7 @@ def load_transcriber(name: str, *, device: str) -> Transcriber:
         raise InputError(f"{name} is a {kind} model. Give --speech-model a Whisper, or off.")
     hub.fetch(name)  # Before the lock, which other models need.
     with hub.BUILDING:
-        from pearl_agent.models.whisper import Whisper
+        from pearl_agent.models.local.whisper import Whisper
 
         return Whisper(name, device)
 
@@ -127,7 +127,7 @@ def load_sentences(device: str) -> "SentenceEmbedder":
 
     hub.fetch(SENTENCE_MODEL)  # Before the lock, which other models need.
     with hub.BUILDING:
-        from pearl_agent.models.sentences import SentenceEmbedder
+        from pearl_agent.models.local.sentences import SentenceEmbedder
 
         return SentenceEmbedder(SENTENCE_MODEL, device)
 

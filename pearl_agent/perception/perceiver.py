@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pearl_agent.models.appearance import PatchEncoder
-from pearl_agent.models.detector import Detector
 from pearl_agent.models.device import pick_device
 from pearl_agent.models.interface import FaceReader
 from pearl_agent.models.loading import load_faces
+from pearl_agent.models.small.appearance import PatchEncoder
+from pearl_agent.models.small.detector import Detector
 from pearl_agent.perception.faces import GOOD_FACE, close_ups, face_in
 from pearl_agent.perception.features import Matrix, describe
 from pearl_agent.perception.following import follow

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from pearl_agent.models.interface import PLAIN_LANGUAGE, Transcriber, Transcript
-from pearl_agent.models.voice import VoiceDetector
+from pearl_agent.models.small.voice import VoiceDetector
 from pearl_agent.perception.voices import Cutter, Voice
 from pearl_agent.types import Utterance
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pearl_agent.models.voice import WINDOW
+from pearl_agent.models.small.voice import WINDOW
 from pearl_agent.video.sound import FOR_MODELS, Sound
 
 Samples = NDArray[np.float32]

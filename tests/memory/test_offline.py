@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from pearl_agent.models import appearance, detector, hub
+from pearl_agent.models import hub
 from pearl_agent.models.profiles import choose_profile
+from pearl_agent.models.small import appearance, detector
 
 pytestmark = pytest.mark.real_models
 

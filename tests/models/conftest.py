@@ -26,7 +26,7 @@ def exact(monkeypatch):
     """Models load in float32 whatever the hardware, so that results can be compared closely."""
     import torch
 
-    monkeypatch.setattr("pearl_agent.models.checkpoint.pick_dtype", lambda _: torch.float32)
+    monkeypatch.setattr("pearl_agent.models.local.checkpoint.pick_dtype", lambda _: torch.float32)
     monkeypatch.setattr("torch.backends.cudnn.allow_tf32", False)
 
 
@@ -36,8 +36,8 @@ def card(monkeypatch):
     from tests.models.tape import TapeCard
 
     card = TapeCard()
-    monkeypatch.setattr("pearl_agent.models.engine.open_card", lambda _: card)
-    monkeypatch.setattr("pearl_agent.models.decoder._UNBATCHED", set())
+    monkeypatch.setattr("pearl_agent.models.local.engine.open_card", lambda _: card)
+    monkeypatch.setattr("pearl_agent.models.local.decoder._UNBATCHED", set())
     return card
 
 

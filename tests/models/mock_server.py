@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from pearl_agent.models.server_chat import _GREETING
+from pearl_agent.models.server.chat import _GREETING
 
 
 class MockServer:

@@ -3,9 +3,9 @@ import copy
 import pytest
 import torch
 
-from pearl_agent.models import acceleration
-from pearl_agent.models.acceleration import accelerate
 from pearl_agent.models.device import pick_dtype
+from pearl_agent.models.local import acceleration
+from pearl_agent.models.local.acceleration import accelerate
 
 pytestmark = pytest.mark.skipif(
     "fbgemm" not in torch.backends.quantized.supported_engines, reason="needs an x86 processor"

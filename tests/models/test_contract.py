@@ -93,7 +93,7 @@ def test_threads_get_their_own_replies(exact, vlm):
 
 
 def test_a_reply_without_calls_gives_none(vlm, monkeypatch):
-    monkeypatch.setattr("pearl_agent.models.local.TOOL_CALL_TOKENS", 4)
+    monkeypatch.setattr("pearl_agent.models.local.vlm.TOOL_CALL_TOKENS", 4)
     messages = [
         Message("user", ["Find Mira."]),
         Message("assistant", [], [ToolCall("Search", {"query": "Mira"})]),

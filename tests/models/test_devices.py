@@ -5,7 +5,7 @@ import pytest
 import torch
 import transformers as hf
 
-from pearl_agent.models import appearance, detector, siglip
+from pearl_agent.models.small import appearance, detector, siglip
 from tests.models.tiny import byte_tokenizer, frames, noise
 
 LAYERS = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}

@@ -97,7 +97,7 @@ def test_a_model_that_cannot_see_is_sent_no_footage(doctor, server):
 
 def test_a_missing_face_model_names_its_command(doctor, monkeypatch, tmp_path):
     assert doctor("--face-model", str(tmp_path))["faces"]["status"] == "failed"
-    monkeypatch.setattr("pearl_agent.models.faces.is_installed", lambda: False)
+    monkeypatch.setattr("pearl_agent.models.small.faces.is_installed", lambda: False)
     faces = doctor("--face-model", "")["faces"]
     assert (faces["status"], faces["fix"]) == ("limited", "Run `make faces`.")
 

@@ -3,11 +3,11 @@
 import pytest
 import torch
 
-from pearl_agent.models.caches import BLOCK
-from pearl_agent.models.checkpoint import load_checkpoint
-from pearl_agent.models.engine import Engine
 from pearl_agent.models.interface import Footage, Message, Picture
-from pearl_agent.models.kernels import flatten_patch_convolutions
+from pearl_agent.models.local.caches import BLOCK
+from pearl_agent.models.local.checkpoint import load_checkpoint
+from pearl_agent.models.local.engine import Engine
+from pearl_agent.models.local.kernels import flatten_patch_convolutions
 from tests.models.tiny import frames, noise, save_adapter
 
 pytestmark = pytest.mark.usefixtures("exact")

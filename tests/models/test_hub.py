@@ -170,7 +170,7 @@ def test_so_is_a_model_too_large_or_with_a_wrong_adapter(hub, offer, tmp_path, m
     offer("qwen3_vl")
     with pytest.raises(InputError, match="LoRA saved by peft"):
         load_vlm("owner/model", device="cpu", adapter=str(tmp_path))
-    monkeypatch.setattr("pearl_agent.models.vetting.free_bytes", lambda _: 1000)
+    monkeypatch.setattr("pearl_agent.models.local.vetting.free_bytes", lambda _: 1000)
     with pytest.raises(InputError, match="does not fit"):
         load_vlm("owner/model", device="cpu")
     assert "model.safetensors" not in hub.downloaded

@@ -11,11 +11,11 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from pearl_agent.errors import InputError, ModelError
-from pearl_agent.models.caches import PrefixCache, VisualCache
-from pearl_agent.models.checkpoint import load_checkpoint
 from pearl_agent.models.interface import Footage, Message, Picture
 from pearl_agent.models.loading import load_embedder, load_vlm
-from pearl_agent.models.local import LocalVlm
+from pearl_agent.models.local.caches import PrefixCache, VisualCache
+from pearl_agent.models.local.checkpoint import load_checkpoint
+from pearl_agent.models.local.vlm import LocalVlm
 from tests.models.tiny import KINDS, frames, noise, save_adapter
 
 pytestmark = pytest.mark.usefixtures("exact")

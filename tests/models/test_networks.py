@@ -7,10 +7,10 @@ import torch
 import transformers as hf
 
 from pearl_agent.errors import InputError
-from pearl_agent.models import appearance, networks
-from pearl_agent.models.appearance import PatchEncoder
-from pearl_agent.models.detector import Detector
-from pearl_agent.models.siglip import SiglipEmbedder
+from pearl_agent.models.small import appearance, networks
+from pearl_agent.models.small.appearance import PatchEncoder
+from pearl_agent.models.small.detector import Detector
+from pearl_agent.models.small.siglip import SiglipEmbedder
 
 PICTURES = [skimage.data.astronaut(), skimage.data.chelsea()]
 SIGLIP = "google/siglip2-base-patch16-224"

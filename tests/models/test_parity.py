@@ -8,11 +8,11 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.video_utils import VideoMetadata
 
-from pearl_agent.models.checkpoint import load_checkpoint
 from pearl_agent.models.interface import Footage, Message, Picture
 from pearl_agent.models.loading import load_embedder, load_vlm
-from pearl_agent.models.local import LocalVlm
-from pearl_agent.models.qwen_embedder import INSTRUCTION
+from pearl_agent.models.local.checkpoint import load_checkpoint
+from pearl_agent.models.local.qwen_embedder import INSTRUCTION
+from pearl_agent.models.local.vlm import LocalVlm
 from tests.models.tiny import frames, noise
 
 pytestmark = pytest.mark.usefixtures("exact")

@@ -8,7 +8,7 @@ from langchain_core.tools import tool
 from pearl_agent import InputError
 from pearl_agent.models.interface import Message
 from pearl_agent.models.loading import load_reader
-from pearl_agent.models.reader import LocalReader
+from pearl_agent.models.local.reader import LocalReader
 from tests.models.tiny import PAINTING, byte_tokenizer
 
 TEMPLATE = (

@@ -8,10 +8,10 @@ import torch
 from tokenizers import AddedToken, normalizers
 
 from pearl_agent.errors import ModelError
-from pearl_agent.models.checkpoint import load_checkpoint
 from pearl_agent.models.interface import Message, Picture, ToolCall
-from pearl_agent.models.local import LocalVlm
-from pearl_agent.models.template import Template
+from pearl_agent.models.local.checkpoint import load_checkpoint
+from pearl_agent.models.local.template import Template
+from pearl_agent.models.local.vlm import LocalVlm
 from tests.models.tiny import ADDED, PAINTING, SPECIAL, byte_tokenizer, noise
 
 pytestmark = pytest.mark.usefixtures("exact")
@@ -162,7 +162,7 @@ def test_an_xml_call_is_parsed_with_its_types_unless_it_is_cut_short(scripted, m
     )
     calls = vlm.call_tools(QUESTION, [PAINTING])
     assert calls == [ToolCall("Paint", {"colour": "red", "twice": True})]
-    monkeypatch.setattr("pearl_agent.models.local.TOOL_CALL_TOKENS", 65)
+    monkeypatch.setattr("pearl_agent.models.local.vlm.TOOL_CALL_TOKENS", 65)
     assert vlm.call_tools(QUESTION, [PAINTING]) == []
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models.interface import Footage, Message, Picture, ToolCall
-from pearl_agent.models.server import is_this_machine
-from pearl_agent.models.server_embedder import ServerEmbedder
-from pearl_agent.models.server_vlm import ServerVlm
+from pearl_agent.models.server.connection import is_this_machine
+from pearl_agent.models.server.embedder import ServerEmbedder
+from pearl_agent.models.server.vlm import ServerVlm
 from tests.models.mock_server import MockServer, parts_of
 from tests.models.tiny import frames, noise
 
@@ -64,7 +64,7 @@ def test_a_failure_costs_one_request(server, monkeypatch, faults, complaint):
 
 
 def test_a_server_that_has_gone(server, vlm, monkeypatch):
-    monkeypatch.setattr("pearl_agent.models.server._RETRIES", 0)
+    monkeypatch.setattr("pearl_agent.models.server.connection._RETRIES", 0)
     embedder = ServerEmbedder(server.url, None)
     server.stop()
     with pytest.raises(ModelError, match="out of reach"):
@@ -203,7 +203,7 @@ def test_frames_for_this_machine_go_to_no_proxy(server, proxy, host, monkeypatch
 
 
 def test_another_machine_is_reached_through_the_proxy(proxy, monkeypatch):
-    monkeypatch.setattr("pearl_agent.models.server._RETRIES", 0)
+    monkeypatch.setattr("pearl_agent.models.server.connection._RETRIES", 0)
     vlm = ServerVlm("http://gpu.invalid/v1", None)
     assert reply(vlm)
     assert proxy.headers[0]["Host"] == "gpu.invalid"

@@ -4,7 +4,7 @@ import pytest
 
 from pearl_agent.errors import ModelError
 from pearl_agent.models.interface import Footage, Message, Picture
-from pearl_agent.models.server_vlm import ServerVlm
+from pearl_agent.models.server.vlm import ServerVlm
 from tests.models.mock_products import LmStudio, Ollama, Unknown, Vllm, start
 from tests.models.mock_server import parts_of
 from tests.models.tiny import frames, noise
@@ -131,7 +131,7 @@ def test_an_overflow_thins_the_frames_for_a_while(server, fault, monkeypatch):
     server.faults = [fault]
     vlm = ServerVlm(server.url, None)
     assert reply(vlm) == reply(vlm)
-    monkeypatch.setattr("pearl_agent.models.server_chat._TRUSTED_SECONDS", 0)
+    monkeypatch.setattr("pearl_agent.models.server.chat._TRUSTED_SECONDS", 0)
     reply(vlm)
     first, second, third, last = sent(server)
     assert first == last == 32

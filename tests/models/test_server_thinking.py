@@ -6,7 +6,7 @@ import pytest
 
 from pearl_agent.errors import ModelError
 from pearl_agent.models.interface import Message, ToolCall
-from pearl_agent.models.server_vlm import ServerVlm
+from pearl_agent.models.server.vlm import ServerVlm
 from tests.models.mock_products import (
     MUSING,
     Gemini,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pearl_agent.models.change import changed_share
-from pearl_agent.models.siglip import SiglipEmbedder
+from pearl_agent.models.small.siglip import SiglipEmbedder
 from pearl_agent.types import Frame
 
 

@@ -7,8 +7,8 @@ import pytest
 from skimage import data
 
 from pearl_agent.errors import InputError
-from pearl_agent.models import faces
 from pearl_agent.models.loading import load_faces
+from pearl_agent.models.small import faces
 from pearl_agent.perception.faces import close_ups, face_in, face_likeness
 from pearl_agent.types import Box
 

@@ -1,0 +1,1 @@
+"""Language models that transformers runs on this machine."""
