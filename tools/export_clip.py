@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from langchain_core.tools import tool
@@ -45,6 +46,11 @@ def export_clip(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, lis
     context = runtime.context
     part = _locate(context, what)
     source = _original(context, part)
+    if source and source.duration:
+        if part.start >= source.duration:
+            source.close()
+            raise InputError(f"The video ended at {format_time(source.duration)}, before that.")
+        part = replace(part, end=min(part.end, source.duration))
     with _new_file(part) as path:
         if source:
             with closing(source), _sound(source, part) as sound:

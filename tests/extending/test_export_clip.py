@@ -108,6 +108,13 @@ def test_a_period_still_to_come_saves_nothing(assistant, here):
     assert not list(here.iterdir())
 
 
+def test_time_after_the_video_s_end_is_not_saved(assistant, here):
+    assistant.advance(25)
+    assert "ended at 0:18" in assistant.ask("save the last 5 seconds").answer
+    assert assistant.ask("save the last 10 seconds").evidence == (Evidence("colours", 15, 18),)
+    assert [path.name for path in here.iterdir()] == ["clip_0-15_0-18.mp4"]
+
+
 def test_a_full_disk_is_reported_and_leaves_no_file(assistant, here, monkeypatch):
     def fail(*_):
         raise OSError(28, "No space left on device")
