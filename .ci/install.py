@@ -16,7 +16,7 @@ from pathlib import Path
 
 PIP = [sys.executable, "-m", "pip"]
 USUAL_IMPORTS = (
-    "chromadb, onnxruntime, pearl_agent.assistant, pearl_agent.cli, pearl_agent.ui.screen, "
+    "pearl_agent.assistant, pearl_agent.cli, pearl_agent.ui.screen, chromadb, onnxruntime, "
     "pearl_agent.models.local.vlm, pearl_agent.models.small.exporting"
 )
 

@@ -1,3 +1,4 @@
+import logging
 import os
 from types import SimpleNamespace
 
@@ -25,7 +26,10 @@ CAST = [
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """No test sees the developer's settings or memories."""
+    """No test sees the developer's settings or memories, or another test's log level."""
+    log = logging.getLogger("pearl_agent")  # As they are before `main` has run.
+    monkeypatch.setattr(log, "handlers", [])
+    log.setLevel(logging.NOTSET)
     for name in [name for name in os.environ if name.startswith("PEARL_")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr("pearl_agent.config.SETTINGS_FILE", tmp_path / "pearl.toml")

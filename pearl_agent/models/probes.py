@@ -16,6 +16,7 @@ from pearl_agent.models.interface import (
     ToolCaller,
     VisionLanguageModel,
 )
+from pearl_agent.models.server.room import NoRoomError
 from pearl_agent.types import Box, Frame, Image, Subject
 
 _COLOURS = {"red": (220, 20, 20), "blue": (20, 40, 220)}
@@ -76,6 +77,7 @@ def probe_tools(
             return Finding("ok", f"chooses among {len(offered)} tools, and takes the result")
     except ModelError as error:
         detail = f"failed with tools. {error}"
+        fix = error.remedy if isinstance(error, NoRoomError) else fix
     return Finding(
         "limited",
         f"what the grammar cannot read is declined: it {detail}",

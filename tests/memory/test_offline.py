@@ -37,10 +37,15 @@ def test_a_run_on_cached_models_opens_no_connection(stage, tmp_path):
     script.write_text("0:00 This is Mira.\n0:01 What colour is Mira?\n")
     command = [sys.executable, "-c", WATCHED, "run", stage, script, "--json"]
     command += ["--device", "cpu", "--memory", tmp_path / "memory"]
-    offline_switches = {"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "NO_PROXY"}
+    offline_switches = {
+        "HF_HUB_OFFLINE",
+        "TRANSFORMERS_OFFLINE",
+        "NO_PROXY",
+        "ORT_DISABLE_TELEMETRY",
+    }
     env = {key: value for key, value in os.environ.items() if key.upper() not in offline_switches}
 
-    # The hook sees Python's sockets. The Rust in Chroma and the hub's client goes by the proxy.
+    # The hook sees Python's sockets. Native code and the models' processes go by the proxy.
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         for variable in ("http_proxy", "https_proxy", "all_proxy"):
             env[variable] = env[variable.upper()] = f"http://127.0.0.1:{proxy.getsockname()[1]}"

@@ -84,7 +84,7 @@ def test_forgetting_leaves_no_name_view_or_features(replay, pearl, folder, fake_
 
 @pytest.mark.parametrize("changed", ["embedder", "perceiver"])
 def test_reindexing_keeps_what_the_grounded_method_needs(
-    replay, pearl, folder, fake_models, no_index, changed
+    replay, pearl, stage, folder, fake_models, no_index, changed
 ):
     replay([*NAMING, "25 Is Tom here?"])
     question = "ask", "When did you last see Mirabel?", "--json"
@@ -93,7 +93,8 @@ def test_reindexing_keeps_what_the_grounded_method_needs(
         fake_models.embedder = ColourEmbedder("second")
     else:
         fake_models.perceiver.name = "second"
-    assert "pearl memory reindex" in pearl(*question, status=2)
+    assert pearl(*question)[0]["answer"] == before["answer"]  # The timeline needs no model.
+    assert "pearl memory reindex" in pearl("index", stage, status=2)
 
     pearl("memory", "reindex")
 

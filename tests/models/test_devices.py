@@ -5,13 +5,15 @@ import pytest
 import torch
 import transformers as hf
 
-from pearl_agent.models.small import appearance, detector, siglip
+from pearl_agent.models.small import appearance, detector, networks, siglip
 from tests.models.tiny import byte_tokenizer, frames, noise
 
 LAYERS = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
 TOWER = {**LAYERS, "intermediate_size": 32}
 TEXT = {**TOWER, "vocab_size": 300, "max_position_embeddings": 32}
 NO_IDS = {"bos_token_id": None, "eos_token_id": None}
+UNCONVERTED = "cpu:0"
+"""The CPU, under a name that has it run by torch as a GPU is."""
 
 
 @pytest.fixture
@@ -23,10 +25,10 @@ def on_both(tmp_path, device, monkeypatch):
         model.save_pretrained(tmp_path)
         byte_tokenizer().save_pretrained(tmp_path)
         monkeypatch.setattr(module, "NAME", str(tmp_path), raising=False)
-        result = use(device)
-        monkeypatch.setattr(module, "pick_dtype", lambda _: torch.float32)
+        result = use(UNCONVERTED if device == "cpu" else device)
+        monkeypatch.setattr(networks, "pick_dtype", lambda _: torch.float32)
         assert result.dtype == np.float32
-        assert result == pytest.approx(use("cpu"), abs=0.1)
+        assert result == pytest.approx(use(UNCONVERTED), abs=0.1)
         return result
 
     return run

@@ -59,9 +59,9 @@ def test_it_sends_what_a_question_would(doctor, server):
 @pytest.mark.parametrize(
     ("product", "settings", "fixes"),
     [
-        (Ollama, {}, {"frames": "OLLAMA_CONTEXT_LENGTH", "context": "OLLAMA_CONTEXT_LENGTH"}),
+        (Ollama, {}, dict.fromkeys(["frames", "context", "tools"], "OLLAMA_CONTEXT_LENGTH")),
         (Ollama, {"context": 65536}, {}),
-        (LmStudio, {"context": 4096}, {"context": "in LM Studio"}),
+        (LmStudio, {"context": 4096}, {"context": "in LM Studio", "tools": "in LM Studio"}),
         (Vllm, {"images": 4}, {"frames": "--limit-mm-per-prompt"}),
         (Vllm, {"parses_tools": False}, {"tools": "--enable-auto-tool-choice"}),
         (Thinker, {}, {"thinking": "Instruct", "scores": "Instruct"}),

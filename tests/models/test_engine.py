@@ -46,7 +46,7 @@ def test_replies_that_take_turns_do_not_disturb_each_other(load, card, tiny, tmp
 
 def test_a_reply_may_outgrow_the_cache(load, card, monkeypatch):
     for module in ("caches", "attention"):
-        monkeypatch.setattr(f"pearl_agent.models.{module}.BLOCK", 8)
+        monkeypatch.setattr(f"pearl_agent.models.local.{module}.BLOCK", 8)
     engine = load()
     prompt = prompt_of(engine, "Who?")
     reading = engine.read(prompt)

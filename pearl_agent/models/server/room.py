@@ -24,6 +24,15 @@ _MARKUP = 8
 """The most tokens that a template puts around one piece of a prompt."""
 
 
+class NoRoomError(ModelError):
+    def __init__(self, needed: int, context: int, remedy: str) -> None:
+        super().__init__(
+            f"The prompt needs about {needed} tokens, and the server's context is {context}. "
+            + remedy
+        )
+        self.remedy = remedy
+
+
 class Limit(NamedTuple):
     """What refusals have shown, beyond what the server tells."""
 
@@ -86,10 +95,7 @@ class Room:
         count = max(1, bisect_right(range(1, most), context, key=length))
         # Our count of text is on the high side, so a server that can refuse has the last word.
         if length(count) > context and self._kind.cuts_silently:
-            raise ModelError(
-                f"The prompt needs about {length(count)} tokens, and the server's context is "
-                f"{context}. {self.remedy}"
-            )
+            raise NoRoomError(length(count), context, self.remedy)
         if count < frames and not self._has_warned:
             self._has_warned = True
             log.warning(
