@@ -127,7 +127,7 @@ def test_gemini_gets_its_signatures_back_in_a_whole_turn(
     server.models[0]["owned_by"] = owner
     vlm = fake_models.vlm = ServerVlm(server.url, "gemini-pro")
     assistant = open_assistant(video, planner="model")
-    assistant.seek(10)
+    assistant.advance(10)
     assert assistant.ask("What came after red?").answer == "Green."
     _, second = (request for request in server.requests if "tools" in request)
     assert signature_of(second["messages"][-2]["tool_calls"][0]) == "signed1"

@@ -56,6 +56,7 @@ def sit(fake_models, video, tmp_path, gate, monkeypatch):
                     sitting = Sitting(app, pilot, written)
                     if ready:
                         await sitting.until(lambda: session.model and session.player.settled)
+                        await sitting.until(session.updates.empty)
                     yield sitting
             finally:
                 gate.set()
