@@ -28,7 +28,6 @@ def add_parser(commands: options.Commands) -> None:
     parser.add_argument(
         "--against",
         metavar="PEARL",
-        type=_program,
         help="another release's `pearl`, whose whole commands are timed beside ours",
     )
     options.add_json(parser)
@@ -44,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
 
     settings, figures = options.settings_from(args), {}
     with TemporaryDirectory(prefix="pearl-bench-") as scratch:
-        rig = Rig(args.video, settings, Path(scratch), began, args.against)
+        rig = Rig(
+            args.video, settings, Path(scratch), began, args.against and _program(args.against)
+        )
         say("Measuring, which takes minutes. Keep the machine otherwise idle.")
         for key, figure in measure(rig, args.only):
             figures[key] = figure
