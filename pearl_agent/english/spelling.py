@@ -52,7 +52,7 @@ _EXPECTED = 30
 
 
 def with_names_mended(text: str, known: Collection[str]) -> str:
-    """ "Elery" as "Ellery" and "toms" as "Tom's". "Mara" stays, since she may not be Mira."""
+    """ "Hariet" as "Harriet" and "toms" as "Tom's". "Mara" stays, since she may not be Mira."""
     folded = {fold(name): name for name in known}
 
     def mended(match: re.Match[str]) -> str:

@@ -3,12 +3,14 @@
 import ctypes
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from pearl_agent.errors import InputError
+from pearl_agent.errors import InputError, ModelError
 
 # Importing torch takes seconds, and on a CPU most commands can do without it.
 
@@ -93,6 +95,18 @@ def is_out_of_memory(error: RuntimeError) -> bool:
     # Only CUDA has a class for it; MPS and the CPU say so in words.
     words = ("out of memory", "can't allocate memory")
     return isinstance(error, torch.OutOfMemoryError) or any(word in str(error) for word in words)
+
+
+@contextmanager
+def inference(device: str) -> Iterator[None]:
+    """For running a small model, with a full device as a one-line error."""
+    import torch
+
+    try:
+        with torch.inference_mode():
+            yield
+    except torch.OutOfMemoryError as error:
+        raise ModelError(f"{device} ran out of memory. Free some, or use --device cpu.") from error
 
 
 def describe_device(device: str) -> str:

@@ -4,6 +4,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from pearl_agent.errors import InputError
+from pearl_agent.models import hub
 from pearl_agent.models.interface import (
     Embedder,
     FaceReader,
@@ -74,11 +75,10 @@ def load_embedder(
         from pearl_agent.models.server.embedder import ServerEmbedder
 
         return ServerEmbedder(url, name, adapter)
-    from pearl_agent.models import hub
     from pearl_agent.models.device import pick_device
 
     name, device = _require(name), pick_device(device)
-    kind = hub.read_config(name, hub.fetch_settings(name)).get("model_type", "nameless")
+    kind = _model_type(name)
     if kind == "qwen3_vl":
         from pearl_agent.models.local.checkpoint import load_checkpoint
         from pearl_agent.models.local.qwen_embedder import QwenEmbedder
@@ -110,9 +110,7 @@ def load_faces(name: str | None) -> FaceReader | None:
 
 
 def load_transcriber(name: str, *, device: str) -> Transcriber:
-    from pearl_agent.models import hub
-
-    kind = hub.read_config(name, hub.fetch_settings(name)).get("model_type", "nameless")
+    kind = _model_type(name)
     if kind != "whisper":
         raise InputError(f"{name} is a {kind} model. Give --speech-model a Whisper, or off.")
     hub.fetch(name)  # Before the lock, which other models need.
@@ -123,13 +121,15 @@ def load_transcriber(name: str, *, device: str) -> Transcriber:
 
 
 def load_sentences(device: str) -> "SentenceEmbedder":
-    from pearl_agent.models import hub
-
     hub.fetch(SENTENCE_MODEL)  # Before the lock, which other models need.
     with hub.BUILDING:
         from pearl_agent.models.local.sentences import SentenceEmbedder
 
         return SentenceEmbedder(SENTENCE_MODEL, device)
+
+
+def _model_type(name: str) -> str:
+    return str(hub.read_config(name, hub.fetch_settings(name)).get("model_type", "nameless"))
 
 
 def _require(name: str | None) -> str:

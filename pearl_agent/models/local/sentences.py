@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from pearl_agent.errors import ModelError
+from pearl_agent.models.device import inference
 from pearl_agent.models.hub import load
 from pearl_agent.models.interface import ModelInfo
 from pearl_agent.models.local.acceleration import accelerate
@@ -39,15 +39,11 @@ class SentenceEmbedder:
         by_length = sorted(range(len(texts)), key=lambda at: len(texts[at]))
         for first in range(0, len(texts), _BATCH):
             batch = by_length[first : first + _BATCH]
-            try:
-                rows[batch] = self._pooled([texts[at] for at in batch])
-            except torch.OutOfMemoryError as error:
-                message = f"{self._device} ran out of memory. Free some, or use --device cpu."
-                raise ModelError(message) from error
+            rows[batch] = self._pooled([texts[at] for at in batch])
         return rows
 
     def _pooled(self, texts: list[str]) -> NDArray[np.float32]:
-        with self._lock, torch.inference_mode():
+        with self._lock, inference(self._device):
             inputs = self._tokenizer(
                 texts,
                 padding=True,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models import hub
 from pearl_agent.models.converted import kept
-from pearl_agent.models.device import pick_dtype, threads
+from pearl_agent.models.device import inference, pick_dtype, threads
 from pearl_agent.models.sharing import Batcher, remembering
 from pearl_agent.models.small.spelling import Spell, Speller, open_speller
 
@@ -78,13 +78,9 @@ def on_device(module: Any, device: str) -> Network:
         stream.wait_stream(torch.cuda.current_stream(device))
 
     def run(inputs: list[NDArray[Any]]) -> list[Outputs]:
-        try:
-            with torch.inference_mode(), torch.cuda.stream(stream):
-                outputs = module(torch.from_numpy(np.stack(inputs)).to(device))
-                return list(zip(*(each.cpu().float().numpy() for each in outputs), strict=True))
-        except torch.OutOfMemoryError as error:
-            message = f"{device} ran out of memory. Free some, or use --device cpu."
-            raise ModelError(message) from error
+        with inference(device), torch.cuda.stream(stream):
+            outputs = module(torch.from_numpy(np.stack(inputs)).to(device))
+            return list(zip(*(each.cpu().float().numpy() for each in outputs), strict=True))
 
     return Batcher(run, _BATCH)
 
