@@ -5,13 +5,14 @@ import re
 import tomllib
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import ByteSize, Field, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
 )
@@ -31,6 +32,10 @@ class Settings(BaseSettings):
 
     memory: Path | None = None
     stream: str | None = None
+    streams: Annotated[dict[str, str], NoDecode] = Field(default={}, repr=False)
+    """For `pearl serve`: each source by its name."""
+    notify: Annotated[tuple[str, ...], NoDecode] = Field(default=(), repr=False)
+    """Where notices are sent, as Apprise's URLs."""
     max_size: ByteSize | None = None
     max_age: timedelta | None = Field(default=None, gt=timedelta(0))
 
@@ -71,6 +76,18 @@ class Settings(BaseSettings):
     @classmethod
     def _expand_home(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()
+
+    @field_validator("streams", mode="before")
+    @classmethod
+    def _take_camera_numbers(cls, streams: object) -> object:
+        if not isinstance(streams, dict):
+            return streams
+        return {name: str(it) if isinstance(it, int) else it for name, it in streams.items()}
+
+    @field_validator("notify", mode="before")
+    @classmethod
+    def _split_addresses(cls, addresses: object) -> object:
+        return addresses.split() if isinstance(addresses, str) else addresses
 
     @field_validator("max_age", mode="before")
     @classmethod
@@ -130,7 +147,8 @@ def _explain(error: ValidationError) -> str:
     problem = error.errors()[0]
     name = str(problem["loc"][0])
     if problem["type"] != "extra_forbidden":
-        return f"The setting {name} cannot be {problem['input']!r}. {problem['msg']}."
+        given = repr(problem["input"]) if Settings.model_fields[name].repr else "that"  # A secret.
+        return f"The setting {name} cannot be {given}. {problem['msg']}."
     close = difflib.get_close_matches(name, Settings.model_fields, n=1)
     remedy = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."
     return f"There is no setting called {name!r}. {remedy}"

@@ -1,0 +1,1 @@
+"""`pearl serve`: streams that are left running, and the ways to reach them."""
