@@ -1,6 +1,7 @@
 """Run a data set into a folder, or carry on with what the folder lacks."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -36,7 +37,8 @@ def run_benchmark(
     report: Callable[[str], None] = logger.info,
 ) -> None:
     """Ask every question under every row. `load` and `report` are sent to the workers."""
-    _check_footage(videos)
+    played = [video for video in videos if video.questions]
+    _check_footage(played)
     folder = RunFolder(out.absolute())
     families = [tuple(row for row in rows if family(row) == own) for own in ("paper", "grounded")]
     jobs = [
@@ -52,7 +54,7 @@ def run_benchmark(
             )
             for own in filter(None, families)
         ]
-        for video in videos
+        for video in played
     ]
     fixed = outcome_settings(settings) | {"supplied_clips": supplied_clips, "displace": displace}
     with _claim(folder.path):
@@ -68,7 +70,7 @@ def run_benchmark(
 
 
 def _check_footage(videos: Sequence[Video]) -> None:
-    missing = [video for video in videos if not video.path.is_file()]
+    missing = [video for video in videos if not os.path.isfile(video.path)]  # noqa: PTH113
     if len(missing) == len(videos):
         raise InputError(
             f"{missing[0].annotations}: video_path: {missing[0].path} does not exist. "

@@ -1,9 +1,11 @@
 """Find and read a PEARL-Bench data set: both splits, one split, or one annotation file."""
 
 import hashlib
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 from pydantic import Field
 
 from pearl_agent.errors import InputError
+from pearl_agent.eval.archives import unpacked
 from pearl_agent.eval.items import (
     Definition,
     Entry,
@@ -26,7 +29,7 @@ _MARKED_NAME = re.compile(r"\{([^{}]+)\}|<([^<>]+)>")
 
 
 class _Annotations(Entry):
-    video_path: str
+    video_path: str = Field(max_length=4000)
     timestamps: list[Any]
 
 
@@ -37,6 +40,15 @@ class _Clip(Entry):
 
 class _ClipsInfo(Entry):
     clips: list[_Clip] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """An irregular item. It is neither played nor scored."""
+
+    id: int | str | None
+    error: str
+    """With its file, its item and its field."""
 
 
 @dataclass(frozen=True)
@@ -52,14 +64,19 @@ class Video:
     questions: tuple[Question, ...]
     moments: tuple[Moment, ...]
     items: tuple[dict[str, Any], ...]
-    """The items as the file has them, for the authors' result format."""
+    """The regular items as the file has them, for the authors' result format."""
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
+    def split(self) -> Path:
+        return _split(self.annotations)
+
+    @cached_property
     def is_video_level(self) -> bool:
         """Whether it belongs to the split about actions. Version 0.1 has no categories to ask."""
         if categories := {question.category for question in self.questions} - {None}:
             return categories == {"Action"}
-        split = _split(self.annotations).name
+        split = self.split.name
         if split in ("frame-level", "video-level"):
             return split == "video-level"
         return bool(self.definitions) and all(item.span for item in self.definitions)
@@ -101,20 +118,26 @@ class Video:
     def supplied_boundaries(self) -> tuple[float, ...]:
         """The times at which the data set's own clips end."""
         name = self.path.stem
-        path = _split(self.annotations) / "output_clips" / name / f"{name}_clips_info.json"
+        path = self.split / "output_clips" / name / f"{name}_clips_info.json"
         info = parse(_ClipsInfo, read_json(path), str(path))
         return tuple(sorted({clip.end_time for clip in info.clips}))
 
 
 def read_dataset(*paths: Path) -> list[Video]:
-    """Every video annotated under the paths, fully checked."""
-    files = sorted({file.absolute() for path in paths for file in _annotation_files(path)})
+    """Every video annotated under the paths, fully checked. Archives there are unpacked."""
+    files = sorted(
+        {file.absolute() for path in paths for file in _annotation_files(unpacked(path))}
+    )
     videos = [video for file in files for video in _read_file(file)]
     if not any(video.questions for video in videos):
-        raise InputError(f"{paths[0]} holds no questions. See docs/benchmark.md for the format.")
+        faults = [each.error for video in videos for each in video.left_out]
+        remedy = (
+            f"that can be used. {faults[0]}" if faults else "in the format of docs/benchmark.md."
+        )
+        raise InputError(f"{paths[0]} holds no questions {remedy}")
     uses = Counter(video.name.casefold() for video in videos)
     videos = [
-        replace(video, name=f"{_split(video.annotations).name}-{video.name}")
+        replace(video, name=f"{video.split.name}-{video.name}")
         if uses[video.name.casefold()] > 1
         else video
         for video in videos
@@ -126,15 +149,16 @@ def read_dataset(*paths: Path) -> list[Video]:
 
 
 def _annotation_files(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
+    if not path.exists():
         raise InputError(f"{path} does not exist. Give a data set folder or an annotation file.")
-    for pattern in ("annotations/*", "*/annotations/*", "*"):
+    if not path.is_dir():
+        return [path]
+    for folders in (["annotations/"], ["[!.]*/annotations/", "data/[!.]*/annotations/"], [""]):
         files = [
             file
-            for file in path.glob(pattern)
-            if file.suffix.lower() == ".json" and not file.name.startswith(".")
+            for folder in folders
+            for file in path.glob(f"{folder}[!.]*")
+            if file.suffix.lower() == ".json" and file.is_file()
         ]
         if files:
             return files
@@ -157,15 +181,20 @@ def _read_file(file: Path) -> list[Video]:
 
 def _read_video(file: Path, name: str, raw: object) -> Video:
     entry = parse(_Annotations, raw, str(file))
-    items: dict[int | str, Item] = {}
+    items: dict[tuple[bool, int | str], Item] = {}
+    regular, left_out = [], []
     for position, fields in enumerate(entry.timestamps, 1):
         label = fields.get("id") if isinstance(fields, dict) else None
+        label = label if isinstance(label, int | str) and len(str(label)) < 100 else None
         where = f"{file}, item {f'at position {position}' if label is None else label}"
-        item = parse(Item, fields, where)
-        if item.id in items:
-            raise InputError(f"{where}: id is used twice. Give each item its own.")
-        kind = Definition if item.qa_type == "definition" else Question
-        items[item.id] = parse(kind, fields, where)
+        try:
+            item = _read_item(fields, where, position, items)
+        except InputError as error:
+            left_out.append(LeftOut(label, str(error)))
+        else:
+            items[isinstance(item, Definition), item.id] = item
+            regular.append(fields)
+    moments = _read_moments(_split(file) / "presence" / f"{name}.json", left_out)
     # Ties go by id, so that the order of a file never matters.
     ordered = sorted(items.values(), key=lambda item: (item.time, len(str(item.id)), str(item.id)))
     return Video(
@@ -174,24 +203,41 @@ def _read_video(file: Path, name: str, raw: object) -> Video:
         path=_find_video(file, entry.video_path),
         definitions=tuple(item for item in ordered if isinstance(item, Definition)),
         questions=tuple(item for item in ordered if isinstance(item, Question)),
-        moments=_read_moments(_split(file) / "presence" / f"{name}.json"),
-        items=tuple(entry.timestamps),
+        moments=moments,
+        items=tuple(regular),
+        left_out=tuple(left_out),
     )
+
+
+def _read_item(
+    fields: object, where: str, position: int, earlier: dict[tuple[bool, int | str], Item]
+) -> Item:
+    """As for the authors, only a question needs an id of its own, and the first keeps it."""
+    is_definition = parse(Item, fields, where).qa_type == "definition"
+    item: Item = parse(Definition if is_definition else Question, fields, where)
+    if (twin := earlier.get((is_definition, item.id))) is None:
+        return item
+    if is_definition and item != twin:
+        return item.model_copy(update={"id": f"{item.id} at position {position}"})
+    raise InputError(f"{where}: id is used twice. Give each item its own.")
 
 
 def _find_video(annotations: Path, written: str) -> Path:
     """Published paths are those of the authors' machine, so the file name is tried first."""
     split, path = _split(annotations), PureWindowsPath(written)
     places = split / "videos" / path.name, split / path.as_posix(), annotations.parent / path.name
-    return next((place for place in places if place.is_file()), places[0])
+    # Unlike Path's own test, this one takes a name that no file can have.
+    return next(filter(os.path.isfile, places), places[0])
 
 
-def _read_moments(path: Path) -> tuple[Moment, ...]:
+def _read_moments(path: Path, left_out: list[LeftOut]) -> tuple[Moment, ...]:
     if not path.is_file():
         return ()
     raw = read_json(path)
-    moments = [
-        parse(Moment, fields, f"{path}, item at position {position}")
-        for position, fields in enumerate(raw if isinstance(raw, list) else [raw], 1)
-    ]
+    moments = []
+    for position, fields in enumerate(raw if isinstance(raw, list) else [raw], 1):
+        try:
+            moments.append(parse(Moment, fields, f"{path}, item at position {position}"))
+        except InputError as error:
+            left_out.append(LeftOut(None, str(error)))
     return tuple(sorted(moments, key=lambda moment: moment.time))

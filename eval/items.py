@@ -1,6 +1,8 @@
 """The items of an annotation file, and how they may be spelled."""
 
 import re
+import reprlib
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -14,8 +16,8 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_core import from_json
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.times import parse_time
 
@@ -36,12 +38,16 @@ _CATEGORIES = {name.lower().removesuffix("-based"): name for name in REAL_TIME +
 
 
 def _squeezed(value: object) -> str:
-    return re.sub(r"[\W_]", "", str(value)).lower()
+    return re.sub(r"[\W_]", "", _shown(value)).lower()
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else reprlib.repr(value)
 
 
 def _seconds(value: object) -> float:
     try:
-        return parse_time(str(value))
+        return parse_time(f"{value:.9f}" if isinstance(value, float) else _shown(value))
     except InputError as error:
         raise ValueError(str(error)) from None
 
@@ -49,21 +55,28 @@ def _seconds(value: object) -> float:
 def _identifier(value: object) -> object:
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+    is_number = isinstance(value, str) and len(value) < 20 and value.strip().isdecimal()
+    return int(str(value)) if is_number else value
 
 
 def _kind(value: object) -> str:
     if kind := _KINDS.get(_squeezed(value).removesuffix("qa")):
         return kind
     raise ValueError(
-        f"{value!r} is unknown. Use concept definition, current-time qa or past-time qa."
+        f"{reprlib.repr(value)} is unknown. Use concept definition, current-time qa or past-time qa."
     )
+
+
+def is_definition(qa_type: object) -> bool:
+    return _KINDS.get(_squeezed(qa_type).removesuffix("qa")) == "definition"
 
 
 def _category(value: object) -> str:
     if category := _CATEGORIES.get(_squeezed(value).removesuffix("based")):
         return category
-    raise ValueError(f"{value!r} is unknown. Use one of {', '.join(REAL_TIME + PAST_TIME)}.")
+    raise ValueError(
+        f"{reprlib.repr(value)} is unknown. Use one of {', '.join(REAL_TIME + PAST_TIME)}."
+    )
 
 
 Seconds = Annotated[float, BeforeValidator(_seconds)]
@@ -81,12 +94,17 @@ class Entry(BaseModel):
     def _tidy_keys(cls, raw: Any) -> Any:
         if not isinstance(raw, dict):
             raise ValueError("this is not a JSON object. See docs/benchmark.md for the format.")
-        keys = {_squeezed(name): field.alias or name for name, field in cls.model_fields.items()}
+        keys = _keys_of(cls)
         return {
             keys.get(_squeezed(key), key): tidy
             for key, value in raw.items()
             if (tidy := value.strip() if isinstance(value, str) else value) not in (None, "")
         }
+
+
+@cache
+def _keys_of(model: type[BaseModel]) -> dict[str, str]:
+    return {_squeezed(name): field.alias or name for name, field in model.model_fields.items()}
 
 
 class Item(Entry):
@@ -131,7 +149,9 @@ class Question(Item):
             raise ValueError("optionC is missing but optionD is not. Fill the options in order.")
         letters = list(LETTERS[: len(self.options)])
         if self.gt.upper() not in letters:
-            raise ValueError(f"gt is {self.gt!r}. Use one of the options {', '.join(letters)}.")
+            raise ValueError(
+                f"gt is {self.gt[:20]!r}. Use one of the options {', '.join(letters)}."
+            )
         if self.category and (self.category in PAST_TIME) != (self.qa_type == "past_time"):
             raise ValueError(f"category {self.category} contradicts qa_type. Correct one of them.")
         return self
@@ -162,7 +182,7 @@ def parse(model: type[Parsed], raw: object, where: str) -> Parsed:
     try:
         return model.model_validate(raw)
     except ValidationError as error:
-        first = error.errors()[0]
+        first = error.errors(include_input=False)[0]
         field = ".".join(map(str, first["loc"]))
         if first["type"] == "missing":
             raise InputError(f"{where}: {field} is missing. Add it.") from None
@@ -170,19 +190,5 @@ def parse(model: type[Parsed], raw: object, where: str) -> Parsed:
         raise InputError(f"{where}: {field + ': ' if field else ''}{message}.") from None
 
 
-MAX_FILE_BYTES = 100_000_000
-
-
 def read_json(path: Path) -> Any:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(
-                f"{path} is over 100 MB, too large for annotations. Split it by video."
-            )
-        return from_json(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not JSON: {error}. Correct it there.") from None
+    return files.read_json(path, files.BENCHMARK)

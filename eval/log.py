@@ -4,12 +4,14 @@ Neither holds a label, so a run can be scored again against corrected annotation
 """
 
 import os
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.eval.items import parse, read_json
 from pearl_agent.eval.orders import Reply, Scoring
@@ -117,11 +119,13 @@ class Log:
         self.answers: dict[tuple[str, int | str], Answered] = {}
         self.looks: dict[float, Looked] = {}
         self.stops: dict[Family, str] = {}
+        data = files.read_bytes(path, files.LOG) if path.exists() else b""
         # A killed run can leave half a line, which the next record overwrites.
-        *lines, self._torn = (path.read_bytes() if path.exists() else b"").split(b"\n")
+        *lines, self._torn = data.split(b"\n")
         for number, line in enumerate(lines, 1):
             try:
-                self._take(_RECORD.validate_json(line))
+                if record := line.removeprefix(BOM_UTF8).strip():
+                    self._take(_RECORD.validate_json(record))
             except ValidationError:
                 raise InputError(
                     f"{path}, line {number} is damaged. Delete the line to have it asked again."

@@ -13,6 +13,7 @@ from pearl_agent.session.script import Line, read_line, read_lines, replay
 
 Verdict = Literal["right", "declined", "wrong"]
 
+_LONGEST_KEY = 4000
 _OPENINGS = {"YES": r"^\W*(?:yes|yeah|yep)\b", "NO": r"^\W*(?:no|nope|never|neither|nobody|none)\b"}
 
 
@@ -55,7 +56,7 @@ class Judged(NamedTuple):
 def read_conversations(dataset: Path) -> list[Conversation]:
     """From a data set with `open/` and `videos/`, that `open/` folder, or one file of it."""
     folder = dataset / "open" if (dataset / "open").is_dir() else dataset
-    files = sorted(folder.glob("*.txt")) if folder.is_dir() else [dataset]
+    files = sorted(folder.glob("[!.]*.txt")) if folder.is_dir() else [dataset]
     conversations = [
         Conversation(file.absolute().parents[1] / "videos" / file.stem, read_lines(file, _keyed))
         for file in files
@@ -106,11 +107,15 @@ def scores_of(judged: Sequence[Judged]) -> dict[str, Any]:
 
 
 def _keyed(row: str) -> KeyedLine:
-    said, *key = re.split(r"\s*;;\s*", row)
+    said, *key = map(str.strip, row.split(";;"))
     if key and (len(key) not in {2, 3} or not all(key[:2])):
         raise InputError("a question is TIME text ;; GROUP ;; RIGHT, and perhaps ;; WRONG.")
+    if any(len(each) > _LONGEST_KEY for each in key):
+        raise InputError(f"a key can have up to {_LONGEST_KEY:,} characters. Shorten it.")
     try:
         patterns = [re.compile(_OPENINGS.get(each, each), re.I) for each in key[1:] if each]
     except re.error as error:
         raise InputError(f"{error.pattern!r} is not a regular expression: {error.msg}.") from None
+    except (RecursionError, OverflowError):
+        raise InputError("a key is nested too deeply, or has too long a number.") from None
     return KeyedLine(*read_line(said), Key(key[0].lower(), *patterns) if key else None)

@@ -10,6 +10,7 @@ from pearl_agent.eval.log import Plan, Planned, RunFolder
 from pearl_agent.eval.orders import Scoring
 
 _INCIDENTAL = {"memory", "stream", "method", "device", "embedder_device", "trust_remote_code"}
+_SECRET = ("_url", "_key", "streams", "notify", "token")
 
 
 def outcome_settings(settings: Settings) -> dict[str, Any]:
@@ -17,7 +18,7 @@ def outcome_settings(settings: Settings) -> dict[str, Any]:
     return {
         name: value
         for name, value in settings.model_dump(mode="json").items()
-        if name not in _INCIDENTAL and not name.endswith(("_url", "_key"))
+        if name not in _INCIDENTAL and not name.endswith(_SECRET)
     }
 
 

@@ -11,6 +11,7 @@ from pearl_agent import Assistant, Settings, Turn
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.eval import rows
 from pearl_agent.eval.dataset import Video
+from pearl_agent.eval.defining import Defining
 from pearl_agent.eval.displace import displace
 from pearl_agent.eval.items import Definition, Moment, Question
 from pearl_agent.eval.log import Answered, Defined, Looked, RunFolder, Started, Stopped
@@ -68,6 +69,7 @@ class Replay:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._video = job.video
+        self._numbers = {each.id: number for number, each in enumerate(job.video.questions)}
         self._log = job.folder.log(job.video.name)
         self._memory = job.folder.memory(job.video.name, job.family)
         self._played = self._memory / "played"
@@ -90,6 +92,7 @@ class Replay:
             update={"memory": self._memory, "stream": None, "method": job.family}
         )
         methods = {row: method_for(row, settings) for row in job.rows}
+        defining = Defining(**vars(method_named(job.family, settings)))
         self._start(settings, models)
         if self._memory.exists() and not self._remembered:
             # An interruption cut a clip short, which would shift the clips and answers after it.
@@ -101,7 +104,7 @@ class Replay:
                 for step in filter(self._due, self._steps()):
                     assistant.advance(step.time)
                     if isinstance(step, Definition):
-                        self._define(assistant, step)
+                        self._define(assistant, step, defining)
                     elif isinstance(step, Question):
                         self._ask_every_row(assistant, step, methods)
                     else:
@@ -169,8 +172,8 @@ class Replay:
             wanted -= {reply.order for reply in earlier.passes}
         return sorted(wanted, key=lambda order: ([question.options[i] for i in order], order))
 
-    def _define(self, assistant: Assistant, item: Definition) -> None:
-        turn = assistant.ask(item.question, span=item.span, history=False)
+    def _define(self, assistant: Assistant, item: Definition, method: Method) -> None:
+        turn = assistant.ask(item.question, span=item.span, method=method, history=False)
         self._log.append(
             Defined(
                 family=self._job.family,
@@ -189,7 +192,7 @@ class Replay:
         self, assistant: Assistant, question: Question, methods: dict[str, Method]
     ) -> None:
         due = [row for row in self._job.rows if self._unasked(row, question)]
-        number = self._video.questions.index(question)
+        number = self._numbers[question.id]
         # The first row to see a frame pays for encoding it, so the rows take turns at being first.
         first = number % len(due)
         turns = [

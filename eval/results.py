@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pearl_agent.errors import InputError
 from pearl_agent.eval.authors import SUFFIXES, read_authors_files
-from pearl_agent.eval.dataset import Video, read_dataset
+from pearl_agent.eval.dataset import LeftOut, Video, read_dataset
 from pearl_agent.eval.items import Question
 from pearl_agent.eval.log import Defined, Log, RunFolder, Started
 from pearl_agent.eval.orders import Scoring, judge
@@ -26,6 +26,9 @@ class Results:
     started: Started | None = None
     refused: list[tuple[str, Defined]] = field(default_factory=list)
     """Definitions that the agent did not take, with their videos' names."""
+    left_out: list[tuple[str, LeftOut]] = field(default_factory=list)
+    """Irregular items, likewise."""
+    notes: list[str] = field(default_factory=list)
 
 
 def annotations_of(path: Path, annotations: Path | None) -> list[Video]:
@@ -88,7 +91,12 @@ def read_results(path: Path, videos: Sequence[Video], scoring: Scoring | None = 
             for record in log.definitions.values()
             if record.kind != "definition"
         ],
+        left_out=_left_out(videos),
     )
+
+
+def _left_out(videos: Sequence[Video]) -> list[tuple[str, LeftOut]]:
+    return [(video.name, item) for video in videos for item in video.left_out]
 
 
 _ORDERS = "Not asked in the option orders that this scoring needs."
@@ -111,7 +119,7 @@ def _outcome(video: Video, question: Question, log: Log, row: str, scoring: Scor
 
 
 def _read_authors(path: Path, videos: Sequence[Video], scoring: Scoring | None) -> Results:
-    outcomes, kinds = read_authors_files(path, videos)
+    outcomes, kinds, notes = read_authors_files(path, videos)
     if "average" in kinds and len(kinds) > 1:
         raise InputError(f"Only some files in {path} used --average-orders. Keep the runs apart.")
     found: Scoring = "average" if "average" in kinds else "rotation"
@@ -120,4 +128,12 @@ def _read_authors(path: Path, videos: Sequence[Video], scoring: Scoring | None) 
             f"{path} holds verdicts made {'with' if found == 'average' else 'without'} "
             "--average-orders, which cannot be scored the other way. Use the same on both sides."
         )
-    return Results(path, "single" if "single" in kinds else found, {"results": outcomes})
+    is_single = "single" in kinds or set(kinds) == {"unrotatable"}
+    if "rotation" in kinds and (count := kinds["single"] + kinds["unrotatable"]):
+        notes.append(f"Questions that had one pass, where the others were rotated: {count}.")
+    if count := kinds["unchecked"]:
+        notes.append(f"Verdicts taken to be of rotation, with no X_result.json to say so: {count}.")
+    rows = {"results": outcomes}
+    return Results(
+        path, "single" if is_single else found, rows, left_out=_left_out(videos), notes=notes
+    )

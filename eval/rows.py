@@ -55,6 +55,13 @@ def offline_frames(row: str) -> int | None:
     return int(match[1] or OFFLINE_FRAMES) if match else None
 
 
+def fixed_by(row: str) -> set[str]:
+    """The settings that a row has its own values for, or does without."""
+    if row in ("stream", "paper", "grounded"):
+        return set()
+    return {"top_k", "neighbours"} | ({"max_frames"} if offline_frames(row) else set())
+
+
 def label(row: str, beside: Container[str] = ()) -> str:
     """How a row is shown, among the rows `beside` it."""
     if row == "paper" and "stream" not in beside:

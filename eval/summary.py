@@ -21,7 +21,7 @@ from pearl_agent.eval.scoring import (
 _SCORINGS = {
     "rotation": "option rotation, every pass must be right (no --average-orders)",
     "average": "--average-orders, option scores averaged over their orders",
-    "single": "one pass for videos with no X_evaluation.json, which is easier than rotation",
+    "single": "one pass where rotation_enabled is not set, which is easier than rotation",
 }
 
 
@@ -61,6 +61,7 @@ class Summary:
         videos = len({outcome.video.name for outcome in outcomes})
         facts = {
             "Questions": f"{len(outcomes)} on {videos} video{'s' * (videos > 1)}",
+            "Irregular items left out": str(len(results.left_out)),
             "Scoring": _SCORINGS[results.scoring],
         }
         if started := results.started:
@@ -90,6 +91,10 @@ class Summary:
                 for name, each in self.comparisons.items()
             },
             "failures": [asdict(failure) for failure in self.failures],
+            "left_out": len(self.results.left_out),
+            "left_out_items": [
+                {"video": video} | asdict(item) for video, item in self.results.left_out
+            ],
             "notes": self.notes,
             "settings": self.results.settings,
             "models": started.model_dump()["models"] if started else None,
@@ -134,7 +139,7 @@ def _failures(rows: dict[str, list[Outcome]]) -> list[Failure]:
 
 
 def _notes(results: Results, scores: dict[str, Scores]) -> list[str]:
-    notes = [
+    notes = results.notes + [
         f"{video}, definition {record.id} was not taken ({record.family}): {record.answer}"
         for video, record in results.refused
     ]

@@ -30,6 +30,8 @@ class Figures:
 def tables(summary: Summary) -> list[Figures]:
     scores = {label(row, summary.scores): each for row, each in summary.scores.items()}
     main, presence = summary.main, summary.results.presence
+    count = len(summary.results.left_out)
+    left_out = f" Irregular items left out: {count}." if count else ""
     every = [
         Figures(
             "v1.0 aggregate",
@@ -38,13 +40,13 @@ def tables(summary: Summary) -> list[Figures]:
                 row: [_percent(each.real_time), _percent(each.past_time), _percent(each.overall)]
                 for row, each in scores.items()
             },
-            "Means of categories, in percent, with 95% intervals.",
+            f"Means of categories, in percent, with 95% intervals.{left_out}",
         ),
         Figures(
             "The paper's aggregate",
             ["Row", "Real-time", "Past-time", "Average", "Video-level"],
             {row: [*map(_percent, each.paper.values())] for row, each in scores.items()},
-            "By question. The first three columns are frame-level.",
+            f"By question. The first three columns are frame-level.{left_out}",
         ),
         Figures(
             f"Categories: {label(summary.row)}",

@@ -1,7 +1,9 @@
 """Settings: arguments first, then `PEARL_*` variables, then `pearl.toml` in the working folder."""
 
 import difflib
+import os
 import re
+import reprlib
 import tomllib
 from datetime import timedelta
 from pathlib import Path
@@ -17,10 +19,14 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.times import parse_age
 
 SETTINGS_FILE = Path("pearl.toml")
+_MOST_DOTS = 500
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 200
 
 
 class Settings(BaseSettings):
@@ -75,7 +81,9 @@ class Settings(BaseSettings):
     @field_validator("memory", "prompts", "tools", "subtitles")
     @classmethod
     def _expand_home(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser()
+        if "\0" in str(path):
+            raise ValueError("no path holds a NUL")
+        return path and Path(os.path.expanduser(path))  # noqa: PTH111 (Path's fails on ~nobody.)
 
     @field_validator("streams", mode="before")
     @classmethod
@@ -132,23 +140,48 @@ def _memories() -> Path:
 def _read_file() -> dict[str, Any]:
     if not SETTINGS_FILE.exists():
         return {}
+    text = files.read_text(SETTINGS_FILE, files.SETTINGS)
+    # tomllib takes time by the square of the parts in a dotted key.
+    if any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
+        raise files.outsize(SETTINGS_FILE, RecursionError())
     try:
-        table = tomllib.loads(SETTINGS_FILE.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{SETTINGS_FILE} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{SETTINGS_FILE} cannot be read: {error}. Write each setting as name = 'value'."
         ) from None
-    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+    except (RecursionError, ValueError) as error:
+        raise files.outsize(SETTINGS_FILE, error) from None
+    settings: dict[str, Any] = {}
+    for key, value in table.items():
+        if (name := _setting_called(key)) in settings:
+            raise InputError(f"{SETTINGS_FILE} sets {name} twice. Take one out.")
+        settings[name] = value
+    _check_streams(settings.get("streams"))
+    return settings
+
+
+def _setting_called(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def _check_streams(streams: object) -> None:
+    """In TOML, every line after a table's heading belongs to that table."""
+    for name in streams if isinstance(streams, dict) else ():
+        if _setting_called(name) in Settings.model_fields:
+            raise InputError(
+                f"{SETTINGS_FILE} has the setting {name} under [streams], where it would be a "
+                "camera. Move it above [streams], or give the camera another name."
+            )
 
 
 def _explain(error: ValidationError) -> str:
     problem = error.errors()[0]
     name = str(problem["loc"][0])
     if problem["type"] != "extra_forbidden":
-        given = repr(problem["input"]) if Settings.model_fields[name].repr else "that"  # A secret.
+        is_secret = not Settings.model_fields[name].repr
+        given = "that" if is_secret else _SHORT.repr(problem["input"])
         return f"The setting {name} cannot be {given}. {problem['msg']}."
-    close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+    close = difflib.get_close_matches(name[:100], Settings.model_fields, n=1)
     remedy = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."
-    return f"There is no setting called {name!r}. {remedy}"
+    return f"There is no setting called {_SHORT.repr(name)}. {remedy}"

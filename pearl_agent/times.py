@@ -19,7 +19,9 @@ def parse_time(text: str) -> float:
     """Seconds from `H:MM:SS`, `M:SS` or plain seconds, each with optional decimals."""
     match = _TIME.fullmatch(text.strip())
     if not match:
-        raise InputError(f"{text!r} is not a time. Write H:MM:SS, M:SS or seconds, such as 1:23.5.")
+        raise InputError(
+            f"{text[:40]!r} is not a time. Write H:MM:SS, M:SS or seconds, such as 1:23.5."
+        )
     hours, minutes, seconds = (float(part or 0) for part in match.groups())
     return round(hours * 3600 + minutes * 60 + seconds, 6)
 
@@ -30,7 +32,9 @@ def parse_age(text: str) -> float:
     # A bare 30 that was meant as days would erase nearly everything.
     if ":" in text or text.strip() == "0":
         return parse_time(text)
-    raise InputError(f"{text!r} is not an age. Write a number and a unit, such as 90m, 12h or 30d.")
+    raise InputError(
+        f"{text[:40]!r} is not an age. Write a number and a unit, such as 90m, 12h or 30d."
+    )
 
 
 def format_time(seconds: float) -> str:

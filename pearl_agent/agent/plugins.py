@@ -12,6 +12,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool
 
+from pearl_agent import files
 from pearl_agent.agent.commands import schema_of
 from pearl_agent.errors import InputError
 
@@ -49,6 +50,7 @@ def _tools_in(path: Path) -> list[BaseTool]:
     """Every tool at the top level of a Python file."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check --tools.")
+    files.read_bytes(path, files.TOOLS)  # Python would read any amount.
     # It may import the files beside it, but those must not hide an installed package.
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)

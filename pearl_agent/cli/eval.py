@@ -7,9 +7,9 @@ from pathlib import Path
 from rich import box
 from rich.table import Table
 
-from pearl_agent.cli import options
+from pearl_agent.cli import options, unused
 from pearl_agent.cli.output import out, print_json, say
-from pearl_agent.cli.score import show
+from pearl_agent.cli.score import show, tell_left_out
 from pearl_agent.errors import InputError
 from pearl_agent.session.text import plain
 from pearl_agent.times import format_time
@@ -20,7 +20,7 @@ _FOR_OPTIONS = "rows average-orders both-scorings supplied-clips displace worker
 def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("eval", help="replay a PEARL-Bench data set, then score it")
     add = parser.add_argument
-    add("dataset", metavar="DATASET", type=Path, help="both splits, one, or one annotation file")
+    add("dataset", metavar="DATASET", type=Path, help="the download, a split or one file")
     add("--out", metavar="DIR", type=Path, help="where to write; resumes")
     add("--open", action="store_true", help="ask the questions of open/, which have no options")
     add(
@@ -98,14 +98,20 @@ def _run_with_options(args: argparse.Namespace) -> None:
     from pearl_agent.eval.orders import Scoring
     from pearl_agent.eval.report import write_report
     from pearl_agent.eval.results import read_results
-    from pearl_agent.eval.rows import main_row, parse_rows
+    from pearl_agent.eval.rows import family, fixed_by, main_row, parse_rows
     from pearl_agent.eval.summary import summarise
 
     if args.workers is not None and args.workers < 1:
         raise InputError(f"--workers cannot be {args.workers}. Give 1 or more.")
     settings = options.settings_from(args)
     rows = parse_rows(args.rows or settings.method)
+    if args.rows:
+        ignored = [unused.unused_by(family(row), settings) | fixed_by(row) for row in rows]
+        if args.method and settings.method not in map(family, rows):
+            ignored = [each | {"method"} for each in ignored]
+        unused.warn(args, settings, set.intersection(*ignored), f"--rows {args.rows}")
     videos = read_dataset(args.dataset)
+    tell_left_out(videos)
     scorings: list[Scoring] = (
         ["average", "rotation"] if args.average_orders else ["rotation", "average"]
     )

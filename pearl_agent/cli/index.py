@@ -5,7 +5,7 @@ import math
 import time
 
 from pearl_agent.cli import options
-from pearl_agent.cli.output import out, print_json, progress
+from pearl_agent.cli.output import out, print_json, progress, say
 from pearl_agent.session.text import plain
 from pearl_agent.times import format_time
 
@@ -19,6 +19,14 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    try:
+        _index(args)
+    except KeyboardInterrupt:
+        say("Stopped. Nothing that was remembered is lost. Run the same command to go on.", "")
+        raise
+
+
+def _index(args: argparse.Namespace) -> None:
     from pearl_agent.assistant import Assistant
     from pearl_agent.session.script import play
 

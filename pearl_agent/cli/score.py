@@ -1,6 +1,7 @@
 """`pearl score`: the figures of a finished or interrupted run."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from pearl_agent.cli.output import out, print_json, say
 from pearl_agent.session.text import plain
 
 if TYPE_CHECKING:
+    from pearl_agent.eval.dataset import Video
     from pearl_agent.eval.orders import Scoring
     from pearl_agent.eval.summary import Summary
 
@@ -43,6 +45,7 @@ def run(args: argparse.Namespace) -> None:
     if args.average_orders is not None:
         scoring = "average" if args.average_orders else "rotation"
     videos = annotations_of(args.results, args.annotations)
+    tell_left_out(videos)
     results = read_results(args.results, videos, scoring)
     against = None
     if args.against:
@@ -53,6 +56,12 @@ def run(args: argparse.Namespace) -> None:
         write_report(summary, args.html)
         say(f"Report: {args.html}")
     show(summary, as_json=args.json)
+
+
+def tell_left_out(videos: "Sequence[Video]") -> None:
+    for video in videos:
+        for item in video.left_out:
+            say(f"Left out: {item.error}", style="yellow")
 
 
 def show(summary: "Summary", *, as_json: bool) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pearl_agent.errors import InputError
+from pearl_agent.memory.damage import APPLICATION_ID
 from pearl_agent.memory.folder import CATALOGUE, explaining_faults
 from pearl_agent.memory.records import Matrix
 from pearl_agent.types import Vector
@@ -20,7 +21,6 @@ FORMAT = 2
 """The newest format that this version reads and the one it writes: see `format_N.sql`."""
 
 _PAGE = 4096
-_APPLICATION_ID = int.from_bytes(b"PERL")
 
 
 class Catalogue:
@@ -56,7 +56,7 @@ class Catalogue:
         self._db.row_factory = sqlite3.Row
         version = self.value("PRAGMA user_version")
         in_use = version or self.value("SELECT count(*) FROM sqlite_master")
-        if in_use and self.value("PRAGMA application_id") != _APPLICATION_ID:
+        if in_use and self.value("PRAGMA application_id") != APPLICATION_ID:
             raise InputError(f"{self.folder} is not a memory. Give --memory a new or empty folder.")
         if version > FORMAT:
             raise InputError(
@@ -82,8 +82,10 @@ class Catalogue:
             script = resources.files("pearl_agent.memory") / f"format_{number}.sql"
             self._db.executescript(
                 f"BEGIN; {script.read_text(encoding='utf-8')}; PRAGMA user_version = {number};"
-                f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT"
+                f"PRAGMA application_id = {APPLICATION_ID}; COMMIT"
             )
+        if not version:  # So that the file is known for a catalogue without its log.
+            self.rows("PRAGMA wal_checkpoint(PASSIVE)")
 
     def rows(self, sql: str, /, **values: Any) -> list[sqlite3.Row]:
         """Run one statement."""

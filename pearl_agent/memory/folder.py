@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pearl_agent.errors import InputError, PearlError
+from pearl_agent.memory.damage import find_damage
 
 CATALOGUE = "catalogue.sqlite3"
 _LOCK = "writer.lock"
@@ -44,11 +45,15 @@ def explaining_faults(folder: Path) -> Iterator[None]:
                     f"Another program has {folder / CATALOGUE} locked. Close it and try again."
                 ) from error
             case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                raise InputError(
-                    f"The catalogue of the memory in {folder} is damaged ({error}). "
-                    "Restore the folder from a copy, or choose another with --memory."
-                ) from error
+                raise damaged(folder, str(error)) from error
         raise
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(
+        f"The memory in {folder} is damaged: {CATALOGUE} cannot be used ({cause}). "
+        "Restore the folder from a copy, or choose another with --memory."
+    )
 
 
 def _read_only(folder: Path) -> InputError:
@@ -66,7 +71,9 @@ def _disk_fault(folder: Path, cause: str) -> PearlError:
 
 
 def prepare(folder: Path, *, create: bool) -> None:
-    """Make sure that `folder` is a memory, or may become one."""
+    """Make sure that `folder` is a memory, or may become one. A damaged one is not touched."""
+    if cause := find_damage(folder / CATALOGUE):
+        raise damaged(folder, cause)
     if (folder / CATALOGUE).is_file():
         return
     if not create:

@@ -1,6 +1,5 @@
 """Model files: a folder of the user's, or a download from the Hugging Face Hub made once."""
 
-import json
 import logging
 import threading
 from fnmatch import fnmatch
@@ -11,6 +10,7 @@ import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils import tqdm
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -38,12 +38,9 @@ def is_fetched(name: str) -> bool:
 
 
 def read_config(name_or_path: str, folder: Path) -> dict[str, Any]:
-    try:
-        config = json.loads((folder / "config.json").read_bytes())
-    except FileNotFoundError:
-        raise InputError(f"{name_or_path} has no config.json. Name a transformers model.") from None
-    except (OSError, ValueError) as error:
-        raise _unloadable(name_or_path, folder, first_line(error)) from error
+    if not (folder / "config.json").exists():
+        raise InputError(f"{name_or_path} has no config.json. Name a transformers model.")
+    config = files.read_json(folder / "config.json", files.MODEL_SETTINGS)
     if not isinstance(config, dict):
         raise _unloadable(name_or_path, folder, "config.json holds no settings")
     return config
@@ -120,8 +117,14 @@ def _find_cached(name: str) -> Path | None:
 
 def _shards(folder: Path) -> list[list[str]]:
     """The files that each index of weights lists."""
-    indexes = (json.loads(path.read_bytes()) for path in sorted(folder.glob("*.index.json")))
-    return [sorted(set(index["weight_map"].values())) for index in indexes]
+    shards = []
+    for path in sorted(folder.glob("*.index.json")):
+        match files.read_json(path, files.MODEL_SETTINGS):
+            case {"weight_map": dict(weights)}:
+                shards.append(sorted(set(map(str, weights.values()))))
+            case _:
+                raise InputError(f"{path} lists no weights. Download the model again.")
+    return shards
 
 
 def _download(name: str, with_weights: bool) -> Path:

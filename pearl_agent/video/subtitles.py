@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import av
-import chardet
 from av.container import InputContainer
 from av.stream import Disposition
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.types import Utterance
 from pearl_agent.video.sound import main_track
@@ -28,7 +28,6 @@ _Read = Iterator[tuple[float, Utterance | None]]
 _SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 _PARTIAL = re.compile(r"\b(forced|foreign|signs?|commentary)\b", re.IGNORECASE)
 """Subtitles so marked do not have the dialogue."""
-_LARGEST_FILE = 50 << 20
 _BRIEFEST = 0.05
 """Seconds. Captions that roll use a shorter cue to move a line up."""
 _LONGEST = 60.0
@@ -72,7 +71,7 @@ class Cues:
 def read_subtitles(path: Path, origin: float = 0.0) -> Cues:
     """`origin` is the time that the file gives to the video's first frame."""
     label = repr(str(path))
-    text = _text_of(path, label)
+    text = _tidied(files.read_text(path, files.SUBTITLES))
     # Left to guess, FFmpeg would stumble on a title, and would follow a playlist's links.
     if header := re.search(r"^\[(Script Info|Events)\]", text, re.MULTILINE | re.IGNORECASE):
         kind, text = "ass", text[header.start() :]
@@ -92,15 +91,16 @@ def beside(video: Path, language: str | None) -> list[Path]:
     """The files named for a video, such as movie.srt or movie.en.vtt, the likeliest first."""
     stem, found = video.stem.casefold(), []
     with suppress(OSError):
-        files = sorted(video.parent.iterdir())
-        others = {file.stem.casefold() for file in files if file.suffix == video.suffix} - {stem}
-        for file in files:
+        near = sorted(filter(Path.is_file, video.parent.iterdir()))
+        others = {file.stem.casefold() for file in near if file.suffix == video.suffix} - {stem}
+        for file in near:
             name = f"{file.stem.casefold()}."
             tags = name.removeprefix(f"{stem}.")
+            if tags == name or file.suffix.lower() not in _SUFFIXES or _PARTIAL.search(tags):
+                continue
             # movie.2.srt belongs to movie.2.mp4, if there is one.
-            is_taken = any(name.startswith(f"{it}.") and len(it) > len(stem) for it in others)
-            is_named = tags != name and file.suffix.lower() in _SUFFIXES
-            if is_named and not is_taken and not _PARTIAL.search(tags):
+            stems = {name[:at] for at in range(len(stem) + 1, len(name)) if name[at] == "."}
+            if not stems & others:
                 found.append((bool(tags), not (language and tags[:2] == language[:2]), file))
     return [file for *_, file in sorted(found)]
 
@@ -126,23 +126,7 @@ def embedded(connect: Callable[[], InputContainer], picture: int, origin: float)
     return Cues(read(), "the video") if ranked else None
 
 
-def _text_of(path: Path, label: str) -> str:
-    try:
-        if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
-            problem = "is not a file of subtitles" if path.exists() else "does not exist"
-            raise InputError(f"{label} {problem}. Give an SRT, WebVTT or ASS file.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {label}: {error.strerror}. Check the path.") from None
-    encoding = chardet.detect(
-        data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-        max_bytes=len(data) + 1,
-    )["encoding"]
-    text = data.decode(encoding or "utf-8", "replace")
-    if encoding and not encoding.lower().startswith("utf") and not text.isascii():
-        logger.warning("Reading %s as %s. If letters are wrong, save it as UTF-8.", label, encoding)
+def _tidied(text: str) -> str:
     # YouTube begins a cue with a line of one space. Anywhere else such a line ends the cue.
     text = re.sub(r"(-->.*\n) \n", r"\1", _CONTROLS.sub("", "\n".join(text.splitlines())))
     return "".join(f"{line.strip()}\n" for line in text.split("\n"))

@@ -103,3 +103,53 @@ def test_results_that_cannot_be_scored_are_explained(tmp_path, capsys):
         assert cause in capsys.readouterr().err
     assert main(["score", str(tmp_path / "other")]) == 2
     assert "--annotations" in capsys.readouterr().err
+
+
+def results(folder, name, *answers):
+    items = [{"id": id, "qa_type": "current-time qa"} | each for id, each in enumerate(answers)]
+    return write_json(folder / f"{name}_result.json", [{"timestamps": items}])
+
+
+def rotated(*flags):
+    return {"rotation_enabled": True, "rotation_correct_flags": flags, "answer": "<ans>B</ans>"}
+
+
+def test_rotation_is_told_by_the_flag_and_not_by_the_files_name(tmp_path, capsys):
+    annotate(tmp_path, [question(0), question(1)])
+    results(tmp_path / "alone", "walk", rotated(1, 1, 1, 1), rotated(1, 1, 0, 1))
+    evaluation(tmp_path / "once", "walk", [True, True])
+    results(tmp_path / "once", "walk", *[{"answer": "B", "rotation_enabled": False}] * 2)
+    evaluation(tmp_path / "unsaid", "walk", [True, True])
+    alone, once, file, unsaid = (
+        score(capsys, tmp_path / each, tmp_path)
+        for each in ("alone", "once", "once/walk_evaluation.json", "unsaid")
+    )
+    assert (alone["scoring"], alone["overall"], alone["notes"]) == ("rotation", 50, [])
+    assert (once["scoring"], file["scoring"], once["overall"]) == ("single", "single", 100)
+    assert unsaid["scoring"] == "rotation"
+    assert "no X_result.json" in unsaid["notes"][0]
+
+
+def test_a_question_that_the_authors_cannot_rotate_is_noted(tmp_path, capsys):
+    annotate(tmp_path, [question(0), question(1, optionD=None)])
+    results(tmp_path / "out", "walk", rotated(1, 1, 1, 1), {"answer": "B"})
+    scores = score(capsys, tmp_path / "out", tmp_path)
+    assert (scores["scoring"], scores["overall"]) == ("rotation", 100)
+    assert scores["notes"] == ["Questions that had one pass, where the others were rotated: 1."]
+
+
+def test_an_irregular_verdict_counts_as_wrong_and_the_first_of_two_stands(tmp_path, capsys):
+    annotate(tmp_path, [question(0), question(1)])
+    details = [{"id": id, "is_correct": each} for id, each in [(0, True), (0, False), (1, "eh")]]
+    write_json(tmp_path / "out/walk_evaluation.json", {"details": details})
+    scores = score(capsys, tmp_path / "out", tmp_path)
+    assert (scores["overall"], scores["failures"][0]["ids"]) == (50, [1])
+    assert sum(note.startswith("Passed over") for note in scores["notes"]) == 2
+
+
+def test_a_name_in_both_splits_is_told_apart_by_the_results_folder(tmp_path, capsys):
+    for split, category, right in ("frame-level", "Presence", 1), ("video-level", "Action", 0):
+        annotate(tmp_path / "bench" / split, [question(0, category=category)])
+        evaluation(tmp_path / "results" / split / "run", "walk", [right])
+    paper = score(capsys, tmp_path / "results", tmp_path / "bench")["paper"]
+    assert (paper["frame_real_time"], paper["video_real_time"]) == (100, 0)

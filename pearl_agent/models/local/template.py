@@ -1,6 +1,5 @@
 """A model's chat template and tokenizer, in which no text of a user's becomes a control token."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -11,7 +10,8 @@ from typing import Any
 from jinja2 import TemplateError
 from tokenizers import pre_tokenizers
 
-from pearl_agent.errors import ModelError
+from pearl_agent import files
+from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models.interface import Message, ToolCall
 from pearl_agent.models.local.reply import MARKERS
 
@@ -209,5 +209,8 @@ def read_template(folder: Path, tokenizer: Any) -> str | None:
     """The template for messages with pictures. Older models keep it apart from the tokenizer."""
     older = folder / "chat_template.json"
     if older.exists() and not (folder / "chat_template.jinja").exists():
-        return str(json.loads(older.read_text(encoding="utf-8"))["chat_template"])
+        match files.read_json(older, files.MODEL_SETTINGS):
+            case {"chat_template": str(template)}:
+                return template
+        raise InputError(f"{older} holds no template. Download the model again.")
     return tokenizer.get_chat_template() if tokenizer.chat_template else None

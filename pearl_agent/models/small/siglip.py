@@ -1,6 +1,5 @@
 """SigLIP: pictures and text in one vector space."""
 
-import json
 import threading
 from collections.abc import Sequence
 
@@ -8,6 +7,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.models.change import changed_share
 from pearl_agent.models.hub import fetch, revision
@@ -26,10 +26,11 @@ class SiglipEmbedder:
 
     def __init__(self, name: str, device: str) -> None:
         folder = fetch(name)
+        path = folder / "preprocessor_config.json"
         try:
-            settings = json.loads((folder / "preprocessor_config.json").read_bytes())
+            settings = files.read_json(path, files.MODEL_SETTINGS) if path.exists() else {}
             self._side, self._resample = settings["size"]["height"], settings["resample"]
-        except (OSError, ValueError, KeyError):
+        except (KeyError, TypeError):
             raise InputError(
                 f"{name} has no preprocessor_config.json with a fixed size. Choose another."
             ) from None
