@@ -4,19 +4,19 @@ import asyncio
 import math
 import threading
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Generator, Sequence
+from collections.abc import AsyncIterator, Generator, Sequence
 from contextlib import ExitStack, closing
-from functools import cached_property, lru_cache, partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 
-from pearl_agent.agent.context import Context, Readings, Request
+from pearl_agent.agent.context import Context, Request
 from pearl_agent.agent.model_calls import warm_up
 from pearl_agent.agent.plugins import extra_tools
-from pearl_agent.agent.stream_graph import StreamContext, build_stream_graph
 from pearl_agent.agent.turn import run_turn
 from pearl_agent.agent.turns import Event, Turn
 from pearl_agent.config import Settings
@@ -24,28 +24,21 @@ from pearl_agent.errors import InputError
 from pearl_agent.ingest.ears import Ears
 from pearl_agent.ingest.feed import Feed
 from pearl_agent.ingest.observer import Observer
-from pearl_agent.ingest.opening import open_memory, refuse_if_busy
+from pearl_agent.ingest.opening import open_memory, refuse_if_busy, stream_of
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.recorder import Recorder
-from pearl_agent.ingest.worker import Worker
+from pearl_agent.ingest.shedding import Shedding
+from pearl_agent.library import Library
 from pearl_agent.lookup.overhearing import Overhearing
 from pearl_agent.lookup.timeline import Timeline
-from pearl_agent.lookup.watches import Watches
-from pearl_agent.memory import Clip, Concept
+from pearl_agent.memory import Concept
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
 from pearl_agent.methods import Method, method_named
 from pearl_agent.models.interface import Transcriber
-from pearl_agent.names import fold
 from pearl_agent.perception.motion_recorder import MotionRecorder
 from pearl_agent.perception.speech import Scribe
-from pearl_agent.perception.tracks import block_of
 from pearl_agent.prompts import Prompts
-from pearl_agent.recognition.blocks import Place
-from pearl_agent.recognition.impressions import Impressions
-from pearl_agent.recognition.looks import Looks
-from pearl_agent.recognition.sight import Sight
-from pearl_agent.recognition.upkeep import Upkeep
 from pearl_agent.toolkit import Models
 from pearl_agent.types import Box, Evidence, Frame, Image
 from pearl_agent.video.opening import open_source
@@ -69,6 +62,10 @@ class Asking(TypedDict, total=False):
     """The options of a multiple-choice question, in each order to be tried."""
     history: bool
     """False keeps the turn out of the conversation, and the conversation out of the turn."""
+    conversation: str
+    """Turns with different ones know nothing of each other."""
+    remote: bool
+    """The sender is not at this machine, and so may name none of its files."""
     method: Method | None
     cancel: threading.Event
 
@@ -80,7 +77,8 @@ class Assistant:
     what `settings.memory` already holds. One thread moves it on; any thread may ask.
 
     `boundaries` are cut times to use instead of scene detection. `load` names the models to load
-    before the memory is touched; the rest are loaded when first needed.
+    before the memory is touched; the rest are loaded when first needed. Assistants that are given
+    one `library` share its memory, models and watches.
     """
 
     def __init__(
@@ -92,18 +90,16 @@ class Assistant:
         models: Models | None = None,
         boundaries: Sequence[float] | None = None,
         load: Literal["all", "indexing", "later"] = "later",
+        library: Library | None = None,
     ) -> None:
-        self.settings = settings = settings or Settings()
-        self.models = models or Models(settings)
+        self.settings = settings = settings or (library.settings if library else Settings())
+        self.models = library.models if library else models or Models(settings)
         self._prompts = Prompts(settings.prompts)
         self._method = method_named(settings.method, settings)
         self._extra_tools = extra_tools(settings.tools, tools)
         self.turn_graph = self._method.graph(self._extra_tools)
         """Uncompiled, like `stream_graph`. Add nodes before the first turn or frame."""
-        grounded = self._method.recognises
-        self.stream_graph = build_stream_graph(grounded=grounded)
         self._compiled: dict[Method, CompiledStateGraph[Any, Any, Any, Any]] = {}
-        self._readings = Readings()
 
         with ExitStack() as opened:
             self.source = open_source(source) if isinstance(source, str | Path | int) else source
@@ -111,34 +107,20 @@ class Assistant:
                 opened.callback(self.source.close)
             self._ears = Ears(self.source, settings)
             if load != "later":
-                refuse_if_busy(self.source, settings)
+                if not library:
+                    refuse_if_busy(self.source, settings)
                 self._load(answering=load == "all")
-            self.memory, self.stream = open_memory(self.source, settings, self.models)
-            opened.callback(self.memory.close)
-            self._indexing = StreamContext(self.memory, self.models)
-            self._impressions, self._watches = Impressions(), Watches(settings.cooldown)
-            self._upkeep = Upkeep(self.memory, self._impressions)
-            self._playhead = Playhead(
-                self.source,
-                self.memory,
-                self.stream,
-                lambda start: Recorder(
-                    self.memory,
-                    self.stream,
-                    start,
-                    boundaries,
-                    MotionRecorder() if grounded else None,
-                ),
-            )
-            backlog = partial(self.memory.pending, 1, looks=grounded)
-            worker = Worker(self._index, backlog, self._tidy, self.models.right_of_way)
-            overhearing = Overhearing(self._watches, self.memory, self.stream, self.models)
-            self._observer = Observer(self._playhead, self._sight, self._watches, overhearing)
-            listener = self._ears.listener(self.memory, self.stream, Scribe(self._transcriber))
-            self._feed = Feed(
-                self._playhead, worker, self._observer if grounded else None, listener
-            )
-            self._opened = opened.pop_all()
+            self._owns_library = not library
+            if not library:
+                memory = open_memory(self.source, settings, write=self.source is not None)
+                library = opened.enter_context(Library(settings, self.models, memory))
+            self.library, self.memory = library, library.memory
+            self.stream_graph = library.stream_graph
+            self.stream = stream_of(self.memory, self.source, settings.stream)
+            self._feed = self._new_feed(boundaries)
+            self._playhead = self._feed.playhead
+            library.join(self._feed)
+            opened.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -148,7 +130,10 @@ class Assistant:
 
     def close(self, timeout: float | None = None) -> None:
         """Store the open clip and let go. Clips not yet indexed are taken up next time."""
-        with self._opened:
+        with ExitStack() as closed:
+            if self._owns_library:
+                closed.callback(self.library.close, timeout)
+            closed.callback(self.library.leave, self._feed)
             self._feed.close(timeout)
             if self._playhead.shot:
                 self.memory.set_position(self.stream, self.time)
@@ -163,8 +148,7 @@ class Assistant:
         """Raise if one could not be loaded, or is not the one that the memory was made with."""
         if self.models.failure:
             raise self.models.failure
-        for role, name in self.models.vector_spaces().items():
-            self.memory.bind(role, name)
+        self.library.bind_models()
 
     @property
     def time(self) -> float:
@@ -182,10 +166,16 @@ class Assistant:
 
     @property
     def lag(self) -> float:
-        """Seconds of stored video that search cannot find yet."""
+        """Seconds of this stream that search cannot find yet."""
         waiting = self.memory.pending(_LAG_CLIPS, looks=self._method.recognises)
         unheard = self._feed.listener.lag if self._feed.listener else 0.0
-        return max(unheard, sum(clip.end - clip.start for clip in waiting))
+        own = (clip for clip in waiting if clip.stream == self.stream.name)
+        return max(unheard, sum(clip.end - clip.start for clip in own))
+
+    @property
+    def thinned(self) -> int:
+        """Frames of a live stream that were not kept, because indexing was behind."""
+        return self._shedding.dropped
 
     @property
     def listening(self) -> bool:
@@ -198,7 +188,7 @@ class Assistant:
 
     def advance(self, to: float = math.inf, *, wait: bool = True) -> None:
         """Play to a time, or to the end, as fast as possible. `wait` is for the indexing too."""
-        may_skip = not self._watches.listed()
+        may_skip = not self.library.watches.listed()
         self._feed.play(self._playhead.advance(to, may_skip=may_skip), wait=wait)
 
     def seek(self, to: float) -> None:
@@ -225,7 +215,9 @@ class Assistant:
         """Freeze now, or a time, to ask about later."""
         if at is not None and not 0 <= at < math.inf:
             raise InputError(f"{at} is not a time. Give seconds from the start.")
-        return self._playhead.moment(at)
+        others = self.library.playheads if at is None else {}
+        beside = {name: each.moment() for name, each in others.items() if name != self.stream.name}
+        return replace(self._playhead.moment(at), beside=beside)
 
     def ask(self, text: str, **how: Unpack[Asking]) -> Turn:
         """Define, ask or command. A turn that fails comes back with `kind == "error"`."""
@@ -268,7 +260,7 @@ class Assistant:
         at, method = how.pop("at", None), how.pop("method", None) or self._method
         text = text.strip().encode(errors="replace").decode()
         moment = at if isinstance(at, Moment) else self.moment(at)
-        sight_with = lru_cache(1)(lambda concepts: self._sight(moment))
+        sight_with = lru_cache(1)(lambda concepts: self.library.sight(moment))
         return Context(
             moment,
             Request(text, **how),  # type: ignore[misc]
@@ -277,10 +269,10 @@ class Assistant:
             self.settings.model_copy(update=method.settings),
             self.memory,
             lambda: sight_with(tuple(moment.view.concepts())),
-            self._watches,
+            self.library.watches,
             method.find,
             method.recognises,
-            self._readings,
+            self.library.readings,
         )
 
     def visible(self) -> dict[str, Box]:
@@ -296,7 +288,7 @@ class Assistant:
         moment = self.moment()
         if not self._feed.observer or not moment.newest:
             return {}
-        sight = Sight(Looks(moment, self.memory, None, self._impressions))
+        sight = self.library.stored_sight(moment)
         if not sight.galleries:
             return {}
         start = 0.0 if self.stream.epoch is None else max(0.0, moment.time - 3600)
@@ -311,13 +303,7 @@ class Assistant:
 
     def forget(self, name: str) -> Forgotten:
         """Erase a concept, its sightings and the turns that mention it. The footage stays."""
-        known = [each.name for each in self.memory.concepts() if fold(each.name) == fold(name)]
-        forgotten = self._upkeep.forget(name)
-        for each in known:
-            self._watches.cancel(each)
-        self._readings = Readings()
-        self._observer.names_changed()
-        return forgotten
+        return self.library.forget(name)
 
     def concepts(self) -> list[Concept]:
         """The names given so far."""
@@ -343,29 +329,26 @@ class Assistant:
         with self.models.right_of_way.taken(), closing(events):
             for event in events:
                 if isinstance(event, Turn) and event.kind in {"definition", "correction"}:
-                    self._observer.names_changed()
-                    self._feed.worker.wake()
+                    self.library.names_changed()
                 yield event
 
     def _transcriber(self) -> Transcriber:
         self.models.right_of_way.give(_SPEECH_COURTESY)
         return self.models.transcriber
 
-    def _sight(self, moment: Moment) -> Sight:
-        return Sight(Looks(moment, self.memory, self._indexing.eyes, self._impressions))
+    def _new_feed(self, boundaries: Sequence[float] | None) -> Feed:
+        library, memory, stream = self.library, self.memory, self.stream
+        is_live = self.source is not None and self.source.live
+        behind = partial(library.worker.behind, stream.name)
+        shedding = self._shedding = Shedding(behind) if is_live else Shedding()
 
-    @cached_property
-    def _stream_node(self) -> Callable[..., object]:
-        return self.stream_graph.compile(checkpointer=False).invoke
+        def new_recorder(start: float) -> Recorder:
+            motion = MotionRecorder() if library.recognises else None
+            return Recorder(memory, stream, start, boundaries, motion, shedding)
 
-    def _index(self, clip: Clip) -> None:
-        self._stream_node({"clip": clip}, context=self._indexing)
-        if self.settings.max_age:
-            self.memory.expire(self.settings.max_age.total_seconds())
-        if self.settings.max_size:
-            self.memory.prune(max_bytes=self.settings.max_size)
-        if self._upkeep.is_overdue:
-            self._tidy()
-
-    def _tidy(self) -> bool:
-        return self._upkeep.step([Place(self.stream, block_of(self.time))])
+        playhead = Playhead(self.source, memory, stream, new_recorder, shedding)
+        overhearing = Overhearing(library.watches, memory, stream, self.models)
+        self._observer = Observer(playhead, library.sight, library.watches, overhearing)
+        listener = self._ears.listener(memory, stream, Scribe(self._transcriber))
+        observer = self._observer if library.recognises else None
+        return Feed(playhead, library.worker, observer, listener)

@@ -77,7 +77,7 @@ def _span(context: Context, period: str) -> tuple[float, float]:
         return context.span(period)
     # Messages of the last moments are part of coming back, not of going away.
     here, returned = context.view.stream.name, context.time - 1
-    messages = [each for each in context.view.history(_MOST_NOTICES) if each.kind != "notice"]
+    messages = [each for each in context.exchanges(_MOST_NOTICES) if each.kind != "notice"]
     times = [each.time for each in messages if each.stream == here and each.time < returned]
     return max(times, default=0.0), context.time
 

@@ -49,6 +49,9 @@ class Request:
     """The subject that the user points at."""
     history: bool = True
     cancel: threading.Event = field(default_factory=threading.Event)
+    conversation: str = ""
+    remote: bool = False
+    """Whether the sender is elsewhere. No tool may then use a path that the message chose."""
 
     @property
     def options(self) -> list[str]:
@@ -100,13 +103,17 @@ class Context:
         """The present frame."""
         return self.moment.now
 
+    def exchanges(self, limit: int) -> list[Exchange]:
+        """The last turns of this conversation."""
+        return self.view.history(limit, self.request.conversation)
+
     @cached_property
     def history(self) -> list[Exchange]:
         if not self.request.history:
             return []
         # A script run twice must not be shown its own earlier answer.
         this = (self.view.stream.name, self.time, self.request.text)
-        earlier = [e for e in self.view.history(HISTORY + 1) if (e.stream, e.time, e.input) != this]
+        earlier = [e for e in self.exchanges(HISTORY + 1) if (e.stream, e.time, e.input) != this]
         shown = [exchange for exchange in earlier if exchange.kind != "error"][-HISTORY:]
         return [replace(each, answer=_WITHHELD) if each.heard else each for each in shown]
 

@@ -37,7 +37,7 @@ def message_of(context: Context) -> str:
 
 
 def own_name(context: Context) -> str | None:
-    past = context.view.history(_TURNS_SEARCHED) if context.request.history else []
+    past = context.exchanges(_TURNS_SEARCHED) if context.request.history else []
     turns = [(each.input, each.answer, each.kind) for each in past if each.kind != "notice"]
     pairs = pairwise([("", "", ""), *turns, (context.request.text, "", "")])
     for (_, asked, _), (text, _, kind) in reversed(list(pairs)):

@@ -101,6 +101,7 @@ def _record(context: Context, turn: Turn, heard: tuple[Evidence, ...]) -> Turn:
             turn.concepts,
             turn.evidence,
             heard,
+            context.request.conversation,
         )
         context.readings.keep(exchange, turn.queries)
         context.memory.record(exchange)

@@ -53,7 +53,6 @@ class Feed:
         finally:
             if self.observer:
                 self.observer.close(timeout)
-            self.worker.close(timeout)
             if self.listener:
                 self.listener.close(timeout)
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pearl_agent.config import Settings, default_memory, latest_memory
 from pearl_agent.memory import Memory, MemoryBusy, Stream
-from pearl_agent.toolkit import Models
 from pearl_agent.video.live import LiveSource
 from pearl_agent.video.source import Source
 
@@ -16,21 +15,14 @@ def refuse_if_busy(source: Source | None, settings: Settings) -> None:
         Memory(path, create=False).close()
 
 
-def open_memory(source: Source | None, settings: Settings, models: Models) -> tuple[Memory, Stream]:
+def open_memory(source: Source | None, settings: Settings, *, write: bool) -> Memory:
+    """Unless it must `write`, a memory that is in use is opened for reading."""
     try:
-        memory = Memory(memory_path(source, settings))
+        return Memory(memory_path(source, settings))
     except MemoryBusy:
-        if source:
+        if write:
             raise
-        # Beside a running chat there is nothing to record, only questions to answer.
-        memory = Memory(memory_path(source, settings), write=False)
-    try:
-        for role, name in models.vector_spaces().items():
-            memory.bind(role, name)
-        return memory, _stream(memory, source, settings.stream)
-    except BaseException:
-        memory.close()
-        raise
+        return Memory(memory_path(source, settings), write=False)
 
 
 def memory_path(source: Source | None, settings: Settings) -> Path:
@@ -39,7 +31,7 @@ def memory_path(source: Source | None, settings: Settings) -> Path:
     return default_memory(source.name, source.fingerprint) if source else latest_memory()
 
 
-def _stream(memory: Memory, source: Source | None, name: str | None) -> Stream:
+def stream_of(memory: Memory, source: Source | None, name: str | None) -> Stream:
     if source:
         epoch = source.epoch if isinstance(source, LiveSource) else None
         stream = memory.open_stream(name or source.name, source.location, source.fingerprint, epoch)

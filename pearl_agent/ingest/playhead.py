@@ -9,10 +9,12 @@ from datetime import datetime
 
 from pearl_agent.errors import InputError
 from pearl_agent.ingest.recorder import Recorder
+from pearl_agent.ingest.shedding import Shedding
 from pearl_agent.memory import Clip, Memory, Stream
 from pearl_agent.memory.moment import STORED_SIDE, Moment, Still
 from pearl_agent.times import gaps_between
 from pearl_agent.types import Image
+from pearl_agent.video.live import LiveSource
 from pearl_agent.video.pictures import encode_jpeg
 from pearl_agent.video.segmenter import MAX_CLIP_SECONDS
 from pearl_agent.video.source import Shot, Source
@@ -39,9 +41,10 @@ class Playhead:
         memory: Memory,
         stream: Stream,
         new_recorder: Callable[[float], Recorder],
+        shedding: Shedding | None = None,
     ) -> None:
-        self._source, self._memory, self._stream = source, memory, stream
-        self._new_recorder = new_recorder
+        self._source, self._memory, self.stream = source, memory, stream
+        self._new_recorder, self._shedding = new_recorder, shedding or Shedding()
         covered = memory.covered(stream)
         self._frontier = covered[-1][1] if covered else 0.0
         self.gaps: list[Span] = gaps_between(covered) if source and not source.live else []
@@ -84,19 +87,24 @@ class Playhead:
     def moment(self, at: float | None = None) -> Moment:
         """Now, or else as memory has it for a time."""
         with self._lock:
-            view = self._memory.view(self._stream, self.time if at is None else at)
+            view = self._memory.view(self.stream, self.time if at is None else at)
             shot = self.shot if view.time == self.time else None
             open_clip = self._recorder.open_clip if self._recorder else None
         open_clip = open_clip and open_clip.until(view.time)
+        idle = self._idle(view.time) if at is None else 0.0
         if not shot:
-            epoch = self._stream.epoch if at is None else None
-            idle = (
-                0.0 if epoch is None else max(0.0, datetime.now().timestamp() - epoch - view.time)
-            )
             return Moment(view, None, open_clip, idle)
         if open_clip and open_clip.stills[-1].time >= shot.time:
-            return Moment(view, open_clip.stills[-1], open_clip)
-        return Moment(view, Still(shot.time, encode_jpeg(shot.image(STORED_SIDE))), open_clip)
+            return Moment(view, open_clip.stills[-1], open_clip, idle)
+        newest = Still(shot.time, encode_jpeg(shot.image(STORED_SIDE)))
+        return Moment(view, newest, open_clip, idle)
+
+    def _idle(self, time: float) -> float:
+        """For how long a camera has sent nothing."""
+        is_up = isinstance(self._source, LiveSource) and self._source.connected and self.shot
+        if is_up or self.stream.epoch is None:
+            return 0.0
+        return max(0.0, datetime.now().timestamp() - self.stream.epoch - time)
 
     def advance(self, time: float, *, may_skip: bool = True) -> Generator[list[Clip]]:
         """Play up to `time`. Yields after every shot, with the clips that it closed."""
@@ -133,8 +141,10 @@ class Playhead:
 
     def push(self, shot: Shot) -> list[Clip]:
         with self._lock:
-            clips = self.stop(shot.time) if shot.after_gap else []
-            if not self._recorder and shot.time + shot.duration > self._frontier + 1e-3:
+            is_swamped = self._shedding.is_swamped()
+            clips = self.stop(shot.time) if shot.after_gap or is_swamped else []
+            is_new = shot.time + shot.duration > self._frontier + 1e-3
+            if is_new and not (self._recorder or is_swamped):
                 is_file = self._source is not None and not self._source.live
                 self._recorder = self._new_recorder(
                     self._frontier if is_file else max(self._frontier, shot.time)

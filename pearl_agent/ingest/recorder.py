@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 
+from pearl_agent.ingest.shedding import Shedding
 from pearl_agent.memory import Clip, Memory, Stream
 from pearl_agent.memory.moment import STORED_SIDE, OpenClip, Still
 from pearl_agent.perception.motion_recorder import MotionRecorder
@@ -27,8 +28,9 @@ class Recorder:
         start: float,
         boundaries: Sequence[float] | None = None,
         motion: MotionRecorder | None = None,
+        shedding: Shedding | None = None,
     ) -> None:
-        self._motion = motion
+        self._motion, self._shedding = motion, shedding or Shedding()
         self._memory, self._stream = memory, stream
         self._segmenter = Segmenter(start, boundaries)
         self._stills: list[Still] = []
@@ -58,7 +60,9 @@ class Recorder:
         clips = []
         for event in events:
             if isinstance(event, Sample):
-                self._stills.append(Still(event.time, self._jpeg(event.shot)))
+                jpeg = self._jpeg(event.shot)
+                if not self._shedding.drops(may=any(s.jpeg != jpeg for s in self._stills[-1:])):
+                    self._stills.append(Still(event.time, jpeg))
             else:
                 stills, self._stills = self._stills, []
                 motion = self._motion.take(event.end).to_bytes() if self._motion else None

@@ -1,10 +1,11 @@
 """The background thread that runs the stream graph."""
 
 import logging
+import math
 import os
 import sys
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -24,7 +25,7 @@ _NICENESS = 5
 
 
 class Worker:
-    """Takes clips from a bounded queue and, when that is empty, from the backlog in memory.
+    """Takes clips from each stream's bounded queue in turn and, after those, from the backlog.
 
     Clips are stored before they get here. One that does not fit in the queue, or meets a model
     that is down, or is left at exit, is only late. Any other failure is raised in the caller.
@@ -39,7 +40,7 @@ class Worker:
         right_of_way: RightOfWay,
     ) -> None:
         self._process, self._backlog, self._chores = process, backlog, chores
-        self._queue: deque[Clip] = deque()
+        self._queues: dict[str, deque[Clip]] = defaultdict(deque)
         self._early: deque[Clip] = deque(maxlen=QUEUE_SIZE)
         """Clips taken from the backlog, perhaps in the instant before they were submitted."""
         self._changed = threading.Condition()
@@ -53,18 +54,26 @@ class Worker:
         """Queue a clip. When the queue is full, either wait or leave the clip to the backlog."""
         with self._changed:
             self._start()
+            queue = self._queues[clip.stream]
             if wait:
-                self._changed.wait_for(lambda: len(self._queue) < QUEUE_SIZE or self._is_stuck())
+                self._changed.wait_for(lambda: len(queue) < QUEUE_SIZE or self._is_stuck())
             if clip in self._early:
                 return
-            if len(self._queue) < QUEUE_SIZE:
-                self._queue.append(clip)
+            if len(queue) < QUEUE_SIZE:
+                queue.append(clip)
             elif not self._behind and not self._stalled:
                 self._behind = True
                 log.warning("Indexing cannot keep up. Clips are kept, and indexed when it can.")
             self._idle = False
             self._changed.notify_all()
             self.check()
+
+    def behind(self, stream: str) -> float:
+        """Seconds of a stream that wait for the processor, and not for a model that is down."""
+        if self._stalled:
+            return 0.0
+        queue = self._queues.get(stream, deque()).copy()
+        return math.inf if len(queue) >= QUEUE_SIZE else sum(c.end - c.start for c in queue)
 
     def start(self) -> None:
         with self._changed:
@@ -121,8 +130,9 @@ class Worker:
             while True:
                 if self._stopping:
                     return None
-                if self._queue:
-                    clips = [self._queue.popleft()]
+                if stream := next((name for name, queue in self._queues.items() if queue), None):
+                    clips = [self._queues[stream].popleft()]
+                    self._queues[stream] = self._queues.pop(stream)  # To the back of the line.
                 else:
                     self._early += (clips := self._backlog())
                 self._idle = not clips and self._is_tidy

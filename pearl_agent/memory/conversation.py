@@ -21,6 +21,7 @@ def record(catalogue: Catalogue, exchange: Exchange) -> None:
         concepts=json.dumps(exchange.concepts, ensure_ascii=False),
         evidence=_packed(exchange.evidence),
         heard=_packed(exchange.heard),
+        conversation=exchange.conversation,
     )
 
 
@@ -44,9 +45,19 @@ def select(
             concepts=tuple(json.loads(row["concepts"])),
             evidence=_unpacked(row["evidence"]),
             heard=_unpacked(row["heard"]) if catalogue.format > 1 else (),
+            conversation=row["conversation"] if catalogue.format > 1 else "",
         )
         for row in reversed(rows)
     }
+
+
+def latest(
+    catalogue: Catalogue, among: str, condition: str = "1", /, limit: int = -1, **values: Any
+) -> list[Exchange]:
+    """`select`, within one conversation."""
+    column = "conversation" if catalogue.format > 1 else "''"
+    condition = f"{column} = :among AND {condition}"
+    return [*select(catalogue, condition, limit, among=among, **values).values()]
 
 
 def drop_quoting(catalogue: Catalogue, utterances: str, /, **values: Any) -> int:

@@ -1,7 +1,24 @@
 -- Format 2, made from format 1. Never edit a released format. docs/memory.md describes the tables.
 
 ALTER TABLE events ADD COLUMN face BLOB;
-ALTER TABLE exchanges ADD COLUMN heard TEXT NOT NULL DEFAULT '[]';
+
+ALTER TABLE exchanges RENAME TO exchanges_1;
+CREATE TABLE exchanges (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    stream INTEGER NOT NULL REFERENCES streams,
+    time REAL NOT NULL,
+    input TEXT NOT NULL,
+    answer TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    concepts TEXT NOT NULL,
+    evidence TEXT NOT NULL,
+    heard TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    UNIQUE (stream, time, input, conversation)
+);
+INSERT INTO exchanges SELECT *, '[]', '' FROM exchanges_1;
+DROP TABLE exchanges_1;
+CREATE INDEX exchanges_by_conversation ON exchanges (conversation, id);
 
 CREATE INDEX clips_by_age ON clips (recorded);
 CREATE INDEX clips_by_length ON clips (end - start);

@@ -1,6 +1,7 @@
 """One instant of a stream: the memory as it was then, the current clip and the present frame."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -44,7 +45,9 @@ class Moment:
     """The frame on screen, while playing. Otherwise the last stored one stands for it."""
     open_clip: OpenClip | None = None
     idle: float = 0.0
-    """Seconds that have passed since, for a camera's memory that is asked without the camera."""
+    """Seconds that have passed since, for a camera that is down or not open."""
+    beside: Mapping[str, "Moment"] = field(default_factory=dict, compare=False)
+    """The present of the other streams that are open, by name."""
 
     @property
     def time(self) -> float:

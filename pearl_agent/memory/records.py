@@ -116,3 +116,5 @@ class Exchange:
     evidence: tuple[Evidence, ...]
     heard: tuple[Evidence, ...] = ()
     """The speech that the answer draws on. The turn is erased with any of it."""
+    conversation: str = ""
+    """Empty in the terminal; a client of the service chooses its own."""

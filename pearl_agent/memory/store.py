@@ -294,6 +294,10 @@ class Memory:
         condition = "stream = :id" if stream else "1"
         return [*conversation.select(self._catalogue, condition, id=stream and stream.id).values()]
 
+    def latest_turns(self, among: str, limit: int = -1) -> list[Exchange]:
+        """Those of one conversation, in whichever stream."""
+        return conversation.latest(self._catalogue, among, limit=limit)
+
     def view(self, stream: Stream, time: float) -> MemoryView:
         return MemoryView(stream, time, self._catalogue, self._files, self._search)
 

@@ -143,11 +143,11 @@ class MemoryView:
         sql = f"SELECT motion FROM clips JOIN motion ON clip = id WHERE {scope.begun} ORDER BY end"
         return [motion for (motion,) in self._catalogue.rows(sql, **scope.values)]
 
-    def history(self, limit: int) -> list[Exchange]:
-        """The last `limit` exchanges, in the order in which they were recorded."""
+    def history(self, limit: int, among: str = "") -> list[Exchange]:
+        """The last `limit` exchanges of a conversation, in the order recorded."""
         scope = self.scope()
         condition = scope.happened("exchanges")
-        return list(conversation.select(self._catalogue, condition, limit, **scope.values).values())
+        return conversation.latest(self._catalogue, among, condition, limit, **scope.values)
 
     def epoch_of(self, stream: str) -> float | None:
         """The Unix time of a live stream's second 0."""

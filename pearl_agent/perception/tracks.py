@@ -21,6 +21,8 @@ _PICTURE_SIZED = 0.08
 _PATIENCE = 10
 """Frames without a stir, after which something that has stayed in place is not alive."""
 _STRAY_STIRS = 0.05
+_LONGEST_SAMPLE = 3.5 * SAMPLE_SECONDS
+"""Under load, two samples in a row may be dropped."""
 
 
 def block_of(time: float) -> int:
@@ -30,7 +32,7 @@ def block_of(time: float) -> int:
 def ends_of(times: Sequence[float]) -> dict[float, float]:
     """A sample lasts until the next one, unless nothing was watched in between."""
     return {
-        time: later if later - time < 1.5 * SAMPLE_SECONDS else time + SAMPLE_SECONDS
+        time: later if later - time < _LONGEST_SAMPLE else time + SAMPLE_SECONDS
         for time, later in zip(times, [*times[1:], math.inf], strict=False)
     }
 

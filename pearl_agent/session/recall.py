@@ -28,7 +28,7 @@ def last_position(source: Source, settings: Settings) -> float:
 
 
 def conversation(assistant: "Assistant") -> tuple[Answered, ...]:
-    """Every stored turn, each with a moment of the video that it was about."""
+    """Every stored turn of the terminal, each with a moment of the video that it was about."""
     memory = assistant.memory
     streams = {stream.name: stream for stream in memory.streams()}
     return tuple(
@@ -36,7 +36,7 @@ def conversation(assistant: "Assistant") -> tuple[Answered, ...]:
             Turn(each.time, each.input, each.kind, each.answer, each.concepts, each.evidence),  # type: ignore[arg-type]
             Moment(memory.view(streams[each.stream], each.time)),
         )
-        for each in memory.conversation()
+        for each in memory.latest_turns("")
     )
 
 
