@@ -1,6 +1,7 @@
-"""Still pictures: shrinking, JPEG, and photos from disk."""
+"""Still pictures: shrinking, JPEG, and photos."""
 
 import io
+import stat
 import warnings
 from pathlib import Path
 
@@ -13,8 +14,18 @@ from threadpoolctl import ThreadpoolController
 from pearl_agent.errors import InputError
 from pearl_agent.types import Image
 
+PHOTO_ENDINGS = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".heic", ".heif", ".hif", ".avif"),
+)
+"""In lower case. They tell a photo's path from other words; its content decides how it is read."""
+MAX_PHOTO_BYTES = 100 * 10**6
+MAX_PHOTO_PIXELS = 178 * 10**6
+"""Just under where Pillow refuses to open a picture."""
+
+_PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "JPEG2000")
+"""Not all of Pillow's: it hands some to other programs, and a photo may be an upload."""
 _JPEG_QUALITY = 85
-_MAX_PHOTO_PIXELS = 2 * 89_478_485  # Where Pillow refuses to open a picture.
 
 # On work this small, OpenCV's and NumPy's threads mostly spin, on cores that the models need.
 cv2.setNumThreads(1)
@@ -49,22 +60,56 @@ def decode_jpeg(data: bytes) -> Image:
 
 
 def read_photo(path: str | Path) -> Image:
-    """A photo as a viewer shows it: turned by its EXIF orientation, transparent parts white."""
+    """`decode_photo` of a file."""
+    label = repr(str(path))
+    try:
+        file = Path(path).expanduser()
+        if not stat.S_ISREG(file.stat().st_mode):
+            raise InputError(f"{label} is not a file. Give the path of a photo.")
+        with file.open("rb") as opened:
+            data = opened.read(MAX_PHOTO_BYTES + 1)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "not a usable path"
+        raise InputError(f"Cannot read {label}: {cause}. Give the path of a photo.") from None
+    return decode_photo(data, label)
+
+
+def decode_photo(data: bytes, label: str = "that photo") -> Image:
+    """A photo as a viewer shows it: upright, in sRGB, transparent parts white.
+
+    Raises InputError, which calls it `label`.
+    """
+    if len(data) > MAX_PHOTO_BYTES:
+        raise _too_large(label, f"{MAX_PHOTO_BYTES // 10**6} MB")
     try:
         with (
             warnings.catch_warnings(action="ignore"),
-            PIL.Image.open(Path(path).expanduser()) as stored,
+            PIL.Image.open(io.BytesIO(data), formats=_formats(data)) as photo,
         ):
-            return _rgb(PIL.ImageOps.exif_transpose(stored))
+            if photo.width * photo.height > MAX_PHOTO_PIXELS:
+                raise PIL.Image.DecompressionBombError
+            PIL.ImageOps.exif_transpose(photo, in_place=True)
+            return _rgb(photo)
     except PIL.Image.DecompressionBombError:
+        raise _too_large(label, f"{MAX_PHOTO_PIXELS // 10**6} megapixels") from None
+    except Exception:  # Each decoder has errors of its own for damaged data.
         raise InputError(
-            f"{str(path)!r} has over {_MAX_PHOTO_PIXELS // 10**6} megapixels. Use a smaller copy."
+            f"Cannot read {label}: not a picture, or a damaged one. "
+            "Give a JPEG, HEIC, PNG, WebP or AVIF photo."
         ) from None
-    except (OSError, ValueError, SyntaxError) as error:
-        cause = getattr(error, "strerror", None) or "not a picture, or a damaged one"
-        raise InputError(
-            f"Cannot read {str(path)!r}: {cause}. Give the path of a JPEG, PNG or WebP photo."
-        ) from None
+
+
+def _formats(data: bytes) -> tuple[str, ...]:
+    if data[4:8] != b"ftyp":
+        return _PHOTO_FORMATS
+    import pillow_heif  # Most runs never need its libraries.
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    return "AVIF", "HEIF"
+
+
+def _too_large(label: str, limit: str) -> InputError:
+    return InputError(f"Cannot read {label}: it is over the limit of {limit}. Use a smaller copy.")
 
 
 def _rgb(photo: PIL.Image.Image) -> Image:
