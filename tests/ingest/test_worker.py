@@ -1,3 +1,4 @@
+import math
 import threading
 from contextlib import closing
 
@@ -21,10 +22,10 @@ class Shelf:
         self.right_of_way = RightOfWay()
         self.worker = Worker(self.index, self.backlog, lambda: False, self.right_of_way)
 
-    def add(self, count=1, wait=False):
+    def add(self, count=1, wait=False, stream="s"):
         for _ in range(count):
             number = len(self.stored)
-            self.stored.append(Clip(number, "s", number, number + 1, (), False))
+            self.stored.append(Clip(number, stream, number, number + 1, (), False))
             self.worker.submit(self.stored[-1], wait=wait)
 
     def index(self, clip):
@@ -63,6 +64,16 @@ def test_a_full_queue_says_so_once_and_loses_nothing(shelf, caplog):
     shelf.free.set()
     assert shelf.worker.drain() is None
     assert shelf.done == [0, 1, 2, 3, 7, 6, 5, 4]
+
+
+def test_streams_take_turns_and_each_knows_how_far_behind_it_is(shelf):
+    hold_up(shelf)
+    shelf.add(3, stream="busy")
+    shelf.add(2, stream="calm")
+    assert [shelf.worker.behind(each) for each in ("busy", "calm", "new")] == [math.inf, 2, 0]
+    shelf.free.set()
+    shelf.worker.drain()
+    assert shelf.done == [0, 1, 4, 2, 5, 3]
 
 
 def test_a_caller_that_may_wait_is_held_back_by_a_full_queue(shelf, caplog):
