@@ -17,10 +17,10 @@ faces: | $(VENV)/pyvenv.cfg
 	echo "$(abspath $(VENV))/faces/$(PACKAGES)" > "$(VENV)/$(PACKAGES)/faces.pth"
 
 test: $(VENV)/installed-dev
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" -n 2 --dist loadfile
 
 test-fast: $(VENV)/installed-dev
-	"$(BIN)/pytest" -m "not real_models"
+	"$(BIN)/pytest" -n 2 --dist loadfile -m "not real_models"
 
 # mypy and import-linter go by folders, so they are shown them as the wheel lays them out.
 lint: $(VENV)/installed-dev

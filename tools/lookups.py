@@ -59,6 +59,7 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
         description=description,
         args_schema=schema,
         response_format="content_and_artifact",
+        extras={"usage": "[QUESTION]" if default else "QUESTION"},
     )
 
 

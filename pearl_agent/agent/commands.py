@@ -3,11 +3,10 @@
 import difflib
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 
+from pearl_agent.agent.usage import check_complete, schema_of, usage
 from pearl_agent.english import words
 from pearl_agent.english.corrections import read_rename
 from pearl_agent.english.mentions import MARKED, names_in
@@ -29,10 +28,12 @@ _FILLERS = words.ARTICLES | words.listed("please me you can could is are was it 
 def command_calls(text: str, tools: Sequence[BaseTool], names: Collection[str]) -> list[ToolCall]:
     command, _, rest = tidy(text).removeprefix("/").partition(" ")
     if fold(command) == "define":
+        if not rest:
+            raise usage("/define", "NAME [PHOTO]", "name the subject, or the one in a photo")
         return [ToolCall("Register_Concept", _define_arguments(rest))]
     if fold(command) == "rename":
         if not (renaming := read_rename(f"rename {rest}", names)):
-            raise InputError("Say which name is to become which, such as /rename Tom to Thomas.")
+            raise usage("/rename", "OLD to NEW", "change a name, as in /rename Tom to Thomas")
         return [ToolCall("Rename_Concept", {"old": renaming[0], "new": renaming[1]})]
     by_name = {fold(tool.name): tool for tool in tools}
     tool = by_name.get(fold(command).replace("-", "_"))
@@ -41,7 +42,8 @@ def command_calls(text: str, tools: Sequence[BaseTool], names: Collection[str]) 
         close = difflib.get_close_matches(fold(command), known, n=1)
         remedy = f"Did you mean /{close[0]}?" if close else f"Try /{', /'.join(known)}."
         raise InputError(f"There is no command /{command}. {remedy}")
-    return [ToolCall(tool.name, _arguments(tool, rest))]
+    check_complete(tool, arguments := _arguments(tool, rest))
+    return [ToolCall(tool.name, arguments)]
 
 
 def example_call(text: str, tools: Sequence[BaseTool], names: Collection[str]) -> ToolCall | None:
@@ -77,11 +79,6 @@ def _pattern(example: str) -> str:
 def _gist(text: str) -> set[str]:
     said = (word.removesuffix("'s") for word in words.words_of(text))
     return {words.lemmas(word).get("VERB", word) for word in said if word not in _FILLERS}
-
-
-def schema_of(tool: BaseTool) -> dict[str, Any]:
-    parameters: dict[str, Any] = convert_to_openai_tool(tool)["function"]["parameters"]
-    return parameters
 
 
 def _arguments(tool: BaseTool, text: str) -> dict[str, str]:

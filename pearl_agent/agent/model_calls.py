@@ -9,10 +9,10 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
 
 from pearl_agent.agent import reading
-from pearl_agent.agent.commands import schema_of
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.narrowing import Schema, bare, narrowed, shortened
 from pearl_agent.agent.state import TurnState, steps_of
+from pearl_agent.agent.usage import schema_of
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.models.interface import Message, ToolCall, ToolCaller
 from pearl_agent.prompts import Prompts

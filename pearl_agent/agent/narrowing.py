@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from pearl_agent.agent.commands import schema_of
+from pearl_agent.agent.usage import schema_of
 from pearl_agent.english.allowed import Allowed
 
 Schema = dict[str, Any]

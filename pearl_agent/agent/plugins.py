@@ -12,7 +12,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool
 
-from pearl_agent.agent.commands import schema_of
+from pearl_agent.agent.usage import schema_of
 from pearl_agent.errors import InputError
 
 ENTRY_POINT_GROUP = "pearl_agent.tools"

@@ -121,7 +121,7 @@ def test_arguments_are_converted_and_a_bad_one_is_named(watching):
     assert assistant.ask("/repeat ha").answer == "haha"
     assert assistant.ask('/repeat "h a" 3').answer == "h ah ah a"
     assert "argument times" in assistant.ask("/repeat ha times=often").answer
-    assert "argument word" in assistant.ask("/repeat").answer
+    assert assistant.ask("/repeat").answer.startswith("Usage: /repeat WORD")
 
 
 def test_an_async_tool_works_from_sync_and_async_code(watching):
