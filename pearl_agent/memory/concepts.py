@@ -30,6 +30,11 @@ class Lineage:
     views: dict[str, ConceptView] = field(default_factory=dict)
     rejected: dict[str, ConceptView] = field(default_factory=dict)
     events: list[sqlite3.Row] = field(default_factory=list)
+    merged_into: "Lineage | None" = None
+
+    @property
+    def heir(self) -> "Lineage":
+        return self.merged_into.heir if self.merged_into else self
 
     @property
     def concept(self) -> Concept:
@@ -47,46 +52,80 @@ class Lineage:
             for mine, theirs in (self.views, other.views), (self.rejected, other.rejected):
                 mine.update({digest: view for digest, view in theirs.items() if digest not in mine})
         self.events += other.events
+        other.merged_into = self
 
 
-def events(catalogue: Catalogue, scope: Scope | None = None) -> list[sqlite3.Row]:
-    """The events in scope, or all of them, in the order in which they take effect."""
-    rows = catalogue.rows(
-        f"SELECT events.*, {'NULL AS face,' * (catalogue.format < 2)} streams.name AS stream_name,"
-        " epoch + time AS clock FROM events JOIN streams ON streams.id = stream"
-        f" WHERE {scope.happened('events') if scope else 1} ORDER BY stream, time, events.id",
-        **(scope.values if scope else {}),
+def events(catalogue: Catalogue) -> list[sqlite3.Row]:
+    """In the order in which they were said, whatever their streams."""
+    return catalogue.rows(
+        f"SELECT events.*, {'NULL AS face,' * (catalogue.format < 2)} streams.name AS stream_name"
+        " FROM events JOIN streams ON streams.id = stream ORDER BY events.id"
     )
-    # Those of live streams go by the clock, in the places that live streams have.
-    live = iter(sorted((row for row in rows if row["clock"]), key=lambda row: row["clock"]))
-    return [next(live) if row["clock"] else row for row in rows]
 
 
 def read(catalogue: Catalogue, scope: Scope | None = None) -> dict[str, Lineage]:
-    """The concepts that the events in scope add up to, by `fold`."""
-    known: dict[str, Lineage] = {}
-    for event in events(catalogue, scope):
+    """The concepts, by `fold`. A scope leaves out only what was said later in its own stream."""
+    roll = _Roll()
+    for event in events(catalogue):
+        if scope and event["stream"] == scope.stream.id and event["time"] > scope.time:
+            roll.pass_over(event)
+        else:
+            roll.apply(event)
+    return roll.known
+
+
+class _Roll:
+    """Adds events up. Each means by a name what that meant at the moment at which it was said."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Lineage] = {}
+        self._renamed: list[tuple[sqlite3.Row, Lineage]] = []
+        self._to_be: dict[str, tuple[sqlite3.Row, Lineage]] = {}
+        """By the names that they get later in the stream, which other streams may use already."""
+
+    def pass_over(self, event: sqlite3.Row) -> None:
         key = fold(event["name"])
-        if event["type"] in ("entity", "action"):
-            known.setdefault(key, Lineage(event["name"], event["type"]))
-        if (lineage := known.get(key)) is None:
-            continue  # Its name was changed at an earlier moment, after a rewind.
+        if event["type"] == "rename" and (lineage := self.known.get(key) or self._awaiting(key)):
+            self._to_be[fold(event["new_name"])] = event, lineage
+
+    def apply(self, event: sqlite3.Row) -> None:
+        lineage = self._meant_by(event)
+        if lineage is None and event["type"] in ("entity", "action"):
+            lineage = self.known[fold(event["name"])] = Lineage(event["name"], event["type"])
+        if lineage is None:
+            return  # It is named later in this stream.
         lineage.events.append(event)
         if event["type"] == "rename":
-            del known[key]
-            lineage.name = event["new_name"]
-            target = known.setdefault(fold(lineage.name), lineage)
-            if target is not lineage:
-                target.absorb(lineage)
+            self._rename(lineage, event)
         elif event["type"] == "reject":
             lineage.rejected.setdefault(event["digest"], view_of(event))
         else:
             if event["type"] != lineage.kind:
                 # Views of a thing say nothing about a movement, so the name starts afresh.
-                lineage = known[key] = Lineage(lineage.name, event["type"], events=lineage.events)
+                lineage.kind, lineage.description = event["type"], ""
+                lineage.views, lineage.rejected = {}, {}
             lineage.views.setdefault(event["digest"], view_of(event))
             lineage.description = event["description"] or lineage.description
-    return known
+
+    def _rename(self, lineage: Lineage, event: sqlite3.Row) -> None:
+        del self.known[fold(lineage.name)]
+        lineage.name = event["new_name"]
+        target = self.known.setdefault(fold(lineage.name), lineage)
+        if target is not lineage:
+            target.absorb(lineage)
+        self._renamed.append((event, lineage))
+
+    def _meant_by(self, event: sqlite3.Row) -> Lineage | None:
+        key = fold(event["name"])
+        for renaming, lineage in self._renamed:
+            is_rewound = renaming["stream"] == event["stream"] and renaming["time"] > event["time"]
+            if is_rewound and fold(renaming["name"]) == key:
+                return lineage.heir
+        is_elsewhere = key in self._to_be and self._to_be[key][0]["stream"] != event["stream"]
+        return self.known.get(key) or (self._awaiting(key) if is_elsewhere else None)
+
+    def _awaiting(self, key: str) -> Lineage | None:
+        return self._to_be[key][1].heir if key in self._to_be else None
 
 
 def view_of(event: sqlite3.Row) -> ConceptView:
@@ -151,7 +190,9 @@ def add(
         if catalogue.value("SELECT 1 FROM events WHERE digest = :digest", digest=digest):
             return
         raise unknown_name(name, known)
-    if lineage and (digest in lineage.views | lineage.rejected or lineage.name == new_name):
+    if any(digest in each.views | each.rejected for each in known.values()):
+        return
+    if lineage and lineage.name == new_name:
         return
     if lineage and new_name and known.get(fold(new_name), lineage).kind != lineage.kind:
         raise InputError(

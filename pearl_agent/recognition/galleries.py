@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pearl_agent.memory import Concept, ConceptView
+from pearl_agent.memory.moment import Moment
 from pearl_agent.perception.faces import face_likeness
 from pearl_agent.perception.perceiver import SAME_BOX
 from pearl_agent.perception.tracker import Tracker, are_nested
@@ -54,14 +55,26 @@ class Galleries:
 
     def _followed(self, view: ConceptView) -> Gallery:
         span = view.stream, view.start - _FOLLOWED, view.start + _FOLLOWED
+        looks = self.looks if view.photo else self._reaching(view.stream, span[2])
 
         def follow() -> Gallery:
             if not (subject := view.subject or self._main_subject(view)):
                 return Gallery()
-            return gathered([] if view.photo else self.looks.between(*span), view.start, subject)
+            return gathered([] if view.photo else looks.between(*span), view.start, subject)
 
-        key = view, not self.looks.eyes, view.photo or self.looks.key(*span)
+        key = view, not self.looks.eyes, view.photo or looks.key(*span)
         return self.looks.impressions.galleries.keep(key, follow)
+
+    def _reaching(self, stream: str, time: float) -> Looks:
+        """A name given in another stream is known whole, even where that footage is not."""
+        view = self.looks.moment.view
+        reach = {other.name: until for other, until in view.others.items()}
+        is_seen = stream == view.stream.name or reach.get(stream, -1) >= time
+        return self.looks if is_seen else self._whole
+
+    @cached_property
+    def _whole(self) -> Looks:
+        return replace(self.looks, moment=Moment(self.looks.memory.everything()), eyes=None)
 
     def _main_subject(self, view: ConceptView) -> Subject | None:
         """A name given under the paper's method has a frame, but no subject yet."""

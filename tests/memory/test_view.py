@@ -55,13 +55,13 @@ def test_a_moment_on_a_boundary_loses_no_clip(memory, stream):
     assert memory.view(stream, 8).current() is None
 
 
-def test_earlier_streams_show_whole_and_later_ones_not_at_all(memory):
+def test_earlier_streams_show_whole_and_later_ones_only_their_names(memory):
     first, second, third = (open_stream(memory, name) for name in "abc")
     for stream in (third, second, first):
         fill(memory, stream, 8)
     view = memory.view(second, 4)
 
-    assert names(view) == ["a 1", "a 5", "b 1"]
+    assert names(view) == ["c 1", "c 5", "b 1", "a 1", "a 5"]
     assert [clip.stream for clip in view.clips(all_streams=True)] == ["a", "a", "b"]
     assert [clip.stream for clip in view.clips()] == ["b"]
     assert [look.stream for look in view.looks(all_streams=True)] == ["a"] * 8 + ["b"] * 5
