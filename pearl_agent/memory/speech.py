@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pearl_agent.memory import conversation, spans
+from pearl_agent.memory import conversation, notices, spans
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.records import Matrix, Said, Stream
 from pearl_agent.memory.scope import Scope
 from pearl_agent.memory.spans import SEAM, Span
 from pearl_agent.types import Utterance
 
-TABLES = ("utterances", "meanings", "exchanges")
+TABLES = ("utterances", "meanings", "exchanges", "notices")
 """Those that hold spoken words, or what they mean."""
 
 _IN_IDS = "IN (SELECT value FROM json_each(:ids))"
@@ -126,6 +126,7 @@ def drop(catalogue: Catalogue, doomed: Iterable[Said]) -> int:
         return 0
     which = f"utterances WHERE id {_IN_IDS}"
     turns = conversation.drop_quoting(catalogue, which, ids=json.dumps(ids))
+    notices.drop_quoting(catalogue, which, ids=json.dumps(ids))
     for row in catalogue.tuples(f"SELECT stream, start, end FROM {which}", ids=json.dumps(ids)):
         spans.add(catalogue, "silenced", *row)
     catalogue.rows(f"DELETE FROM {which}", ids=json.dumps(ids))
