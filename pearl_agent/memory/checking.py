@@ -4,7 +4,7 @@ import functools
 import json
 from dataclasses import dataclass
 
-from pearl_agent.memory import clips, concepts, erasing, speech, tracks
+from pearl_agent.memory import clips, concepts, erasing, notices, speech, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
@@ -48,6 +48,7 @@ _RULES = {
     ),
 }
 _LATER_RULES = {
+    **notices.RULES,
     "Utterances that end before they start": "SELECT count(*) FROM utterances WHERE end < start",
     "Sizes of utterances' vectors besides the first": (
         "SELECT count(DISTINCT length(vector)) - 1 FROM meanings"

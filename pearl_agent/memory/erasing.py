@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from pearl_agent.errors import PearlError
-from pearl_agent.memory import forgetting, looks, speech, tracks
+from pearl_agent.memory import forgetting, looks, notices, speech, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
@@ -74,6 +74,7 @@ def prune(
         doomed = [n for (n,) in catalogue.rows(f"SELECT id FROM clips WHERE {old}", limit=limit)]
         with catalogue.transaction():  # Speech may have been heard ahead of its footage.
             speech.drop(catalogue, speech.select(catalogue, old, limit=limit))
+            notices.drop_before(catalogue, limit)
         drop_clips(catalogue, files, index, doomed)
         _finish(catalogue, files)
     erased = len(doomed)
@@ -124,6 +125,7 @@ def drop_clips(
                 tracks.drop_with(catalogue, ids[first : first + _BATCH])
                 if not keep_speech:
                     speech.drop_with(catalogue, ids[first : first + _BATCH])
+                    notices.drop_with(catalogue, ids[first : first + _BATCH])
                 catalogue.rows(
                     "DELETE FROM clips WHERE id IN (SELECT value FROM json_each(:ids))",
                     ids=json.dumps(ids[first : first + _BATCH]),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pearl_agent.memory import concepts, conversation, looks, speech, streams
+from pearl_agent.memory import concepts, conversation, looks, speech, streams, watches
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.concepts import Lineage
 from pearl_agent.memory.phrases import bare
@@ -61,6 +61,8 @@ def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
             _redact(catalogue, other, names)
     namesakes += [s.name for s in streams.read(catalogue) if names.occur_in(s.name, s.location)]
     spoken = [said for said in speech.select(catalogue) if names.are_spoken_in(said.text)]
+    own = [event["id"] for event in target.events]
+    watches.forget(catalogue, own, lambda *texts: any(map(names.are_spoken_in, texts)))
     return Forgotten(
         name=target.name,
         views=len(target.views),

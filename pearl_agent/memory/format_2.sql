@@ -104,6 +104,64 @@ CREATE TABLE meanings (
 );
 CREATE INDEX meanings_by_utterance ON meanings (utterance);
 
+CREATE TABLE watches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    origin INTEGER REFERENCES streams ON DELETE SET NULL,
+    time REAL NOT NULL,
+    held INTEGER NOT NULL,
+    cancelled INTEGER NOT NULL DEFAULT 0,
+    stream INTEGER REFERENCES streams ON DELETE CASCADE,
+    opens INTEGER,
+    closes INTEGER,
+    seconds REAL NOT NULL,
+    until REAL,
+    scene TEXT NOT NULL,
+    views TEXT NOT NULL
+);
+
+CREATE TABLE watch_progress (
+    watch INTEGER NOT NULL,
+    clock INTEGER NOT NULL,
+    progress TEXT NOT NULL,
+    PRIMARY KEY (watch, clock)
+) WITHOUT ROWID;
+
+CREATE TABLE notices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    watch INTEGER NOT NULL,
+    stream INTEGER NOT NULL REFERENCES streams ON DELETE CASCADE,
+    began REAL NOT NULL,
+    time REAL NOT NULL,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    recorded REAL NOT NULL,
+    pictured INTEGER NOT NULL,
+    input TEXT NOT NULL,
+    answer TEXT NOT NULL,
+    concepts TEXT NOT NULL,
+    visible TEXT
+);
+CREATE INDEX notices_by_time ON notices (stream, time);
+
+CREATE TABLE notice_pictures (notice INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+
+CREATE TABLE deliveries (
+    address TEXT NOT NULL,
+    notice INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    due REAL NOT NULL,
+    PRIMARY KEY (address, notice)
+) WITHOUT ROWID;
+
+-- Not foreign keys, which would also fire when `forget` makes these two tables anew.
+CREATE TRIGGER watch_deleted AFTER DELETE ON watches BEGIN
+    DELETE FROM watch_progress WHERE watch = old.id;
+END;
+CREATE TRIGGER notice_deleted AFTER DELETE ON notices BEGIN
+    DELETE FROM notice_pictures WHERE notice = old.id;
+    DELETE FROM deliveries WHERE notice = old.id;
+END;
+
 -- What format 1 had pruned is the part of each span that no clip covers.
 INSERT INTO silenced (stream, start, end)
 SELECT stream, reached, start FROM (

@@ -25,8 +25,10 @@ from pearl_agent.memory import (
 )
 from pearl_agent.memory import looks as stored_looks
 from pearl_agent.memory.catalogue import Catalogue
+from pearl_agent.memory.deliveries import Deliveries
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.index import Index
+from pearl_agent.memory.notices import Notices
 from pearl_agent.memory.records import (
     Clip,
     Concept,
@@ -41,6 +43,7 @@ from pearl_agent.memory.records import (
 )
 from pearl_agent.memory.search import Search, unit
 from pearl_agent.memory.view import MemoryView
+from pearl_agent.memory.watches import StoredWatches
 from pearl_agent.types import Box, Face, Frame, Subject, Utterance, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
@@ -67,6 +70,8 @@ class Memory:
             self._catalogue = Catalogue(self.path, write=write)
             opened.callback(self._catalogue.close)
             self.tracks = tracks.Tracks(self._catalogue)
+            self.watches, self.notices = StoredWatches(self._catalogue), Notices(self._catalogue)
+            self.deliveries = Deliveries(self._catalogue)
             self._files = FrameFiles(self.path)
             self._index = Index(self._catalogue)
             opened.callback(self._index.close)
