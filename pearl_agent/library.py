@@ -14,7 +14,8 @@ from pearl_agent.ingest.opening import open_memory
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.worker import Worker
 from pearl_agent.lookup.watches import Watches
-from pearl_agent.memory import Clip, Memory
+from pearl_agent.memory import Clip, Memory, Stream
+from pearl_agent.memory.dropping import Dropped
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
 from pearl_agent.names import fold
@@ -103,6 +104,19 @@ class Library:
         self.readings = Readings()
         self.names_changed()
         return forgotten
+
+    def foresee_drop(self, stream: Stream) -> Dropped:
+        if stream.name in self._feeds:
+            raise InputError(
+                f"{stream.name} is being watched. Close it, and use `pearl memory drop`."
+            )
+        return self.memory.foresee_drop(stream)
+
+    def drop(self, stream: Stream) -> Dropped:
+        self.foresee_drop(stream)
+        dropped = self._upkeep.drop(stream)
+        self.names_changed()
+        return dropped
 
     @cached_property
     def _stream_node(self) -> Callable[..., object]:

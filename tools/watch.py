@@ -22,7 +22,9 @@ _LATE = 10.0
 """Seconds of a stream by which some of it has been listened to, if any will be."""
 
 
-@tool("Watch", parse_docstring=True, response_format="content_and_artifact")
+@tool(
+    "Watch", parse_docstring=True, response_format="content_and_artifact", extras={"usage": "EVENT"}
+)
 def watch(
     runtime: ToolRuntime[Context],
     event: str = "",
@@ -89,6 +91,7 @@ def watches(runtime: ToolRuntime[Context]) -> tuple[str, Finding]:
     parse_docstring=True,
     response_format="content_and_artifact",
     extras={
+        "usage": "NAME|all",
         "examples": [
             "stop watching for {name}",
             "stop listening for {name}",
@@ -96,7 +99,7 @@ def watches(runtime: ToolRuntime[Context]) -> tuple[str, Finding]:
             "cancel the watch for {name}",
             "cancel all watches",
             "stop watching",
-        ]
+        ],
     },
 )
 def unwatch(runtime: ToolRuntime[Context], name: str = "") -> tuple[str, Finding]:

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.filesize import decimal
-from rich.prompt import Confirm
 
 from pearl_agent.cli import options
-from pearl_agent.cli.output import err, out, print_json, print_table, progress, say
+from pearl_agent.cli.output import confirmed, print_json, print_table, progress, say, tell
 from pearl_agent.cli.strangers import strangers
+from pearl_agent.cli.streams import drop, streams
 from pearl_agent.errors import InputError
-from pearl_agent.session.text import plain
 from pearl_agent.times import format_span, format_time, parse_age, parse_time
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def add_parser(commands: options.Commands) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    for run in (info, clips, speech, concepts):
+    for run in (info, streams, clips, speech, concepts):
         action(run)
     action(strangers).add_argument("--out", metavar="DIR", type=Path)
     saving = action(frame)
@@ -55,7 +54,9 @@ def add_parser(commands: options.Commands) -> None:
     forgetting, pruning = action(forget), action(prune)
     forgetting.add_argument("name", metavar="NAME", nargs="+")
     pruning.add_argument("--older-than", metavar="AGE", help="such as 90m, 12h, 30d or 2w")
-    for parser in (forgetting, pruning):
+    dropping = action(drop)
+    dropping.add_argument("name", metavar="STREAM", nargs="+")
+    for parser in (forgetting, pruning, dropping):
         parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
     options.add_models(action(reindex))
 
@@ -64,10 +65,10 @@ def info(args: argparse.Namespace) -> None:
     """show what it holds"""
     with options.memory_from(args) as memory:
         held = memory.info()
-        streams = {stream: memory.covered(stream) for stream in memory.streams()}
-        heard = {stream: memory.view(stream, math.inf).listened() for stream in streams}
+        covered = {stream: memory.covered(stream) for stream in memory.streams()}
+        heard = {stream: memory.view(stream, math.inf).listened() for stream in covered}
     if args.json:
-        listed = [asdict(s) | {"covered": spans, "heard": heard[s]} for s, spans in streams.items()]
+        listed = [asdict(s) | {"covered": spans, "heard": heard[s]} for s, spans in covered.items()]
         print_json({"memory": str(memory.path), **asdict(held), "streams": listed})
         return
     rows = [
@@ -78,7 +79,7 @@ def info(args: argparse.Namespace) -> None:
         ("Utterances", str(held.utterances)),
         ("Turns", str(held.exchanges)),
     ]
-    for stream, spans in streams.items():
+    for stream, spans in covered.items():
         listened = f", {_length(heard[stream])} heard" if heard[stream] else ""
         rows.append(("Stream", f"{stream.name} ({_length(spans)} seen{listened})"))
     print_table((), rows)
@@ -94,7 +95,7 @@ def clips(args: argparse.Namespace) -> None:
         return
     for clip in stored:
         span = format_span(clip.start, clip.end)
-        _tell(f"{clip.stream}  {span:<11} {clip.end - clip.start:4.1f} s")
+        tell(f"{clip.stream}  {span:<11} {clip.end - clip.start:4.1f} s")
 
 
 def speech(args: argparse.Namespace) -> None:
@@ -105,7 +106,7 @@ def speech(args: argparse.Namespace) -> None:
     if args.json:
         print_json([asdict(said.evidence) | {"text": said.text} for said in stored])
         return
-    _tell(*(f"{s.stream}  {format_span(s.start, s.end):<11} {s.text}" for s in stored))
+    tell(*(f"{s.stream}  {format_span(s.start, s.end):<11} {s.text}" for s in stored))
     if not stored:
         say("No speech has been heard.")
 
@@ -142,7 +143,7 @@ def frame(args: argparse.Namespace) -> None:
     if args.json:
         print_json({"stream": stream.name, "time": nearest.time, "out": str(args.out)})
     else:
-        _tell(f"Saved {format_time(nearest.time)} of {stream.name} as {args.out}")
+        tell(f"Saved {format_time(nearest.time)} of {stream.name} as {args.out}")
 
 
 def verify(args: argparse.Namespace) -> int:
@@ -160,8 +161,8 @@ def verify(args: argparse.Namespace) -> int:
         print_json({"ok": not verdict.problems, **asdict(verdict)})
     else:
         if verdict.dropped:
-            _tell(f"Dropped {_count(verdict.dropped, 'clip')} that had lost a frame.")
-        _tell(*verdict.problems or ["The catalogue and the frames agree.", _INDEX[verdict.index]])
+            tell(f"Dropped {_count(verdict.dropped, 'clip')} that had lost a frame.")
+        tell(*verdict.problems or ["The catalogue and the frames agree.", _INDEX[verdict.index]])
     return int(bool(verdict.problems))
 
 
@@ -169,7 +170,7 @@ def forget(args: argparse.Namespace) -> int:
     """erase a name, its views, and the turns and speech that mention it"""
     name = " ".join(args.name)
     with options.memory_from(args, write=True) as memory:
-        if not _confirmed(args, f"Forget {name} in {memory.path}?"):
+        if not confirmed(args, f"Forget {name} in {memory.path}?"):
             return 1
         gone = _upkeep(memory).forget(name)
     counts = [(gone.views, "view"), (gone.sightings, "sighting"), (gone.exchanges, "turn")]
@@ -180,7 +181,7 @@ def forget(args: argparse.Namespace) -> int:
     )
     if args.json:
         print_json(asdict(gone))
-    (say if args.json else _tell)(summary)
+    (say if args.json else tell)(summary)
     for namesake in gone.namesakes:
         say(f"The name is also part of {namesake!r}, which is kept.", style="yellow")
     return 0
@@ -197,7 +198,7 @@ def prune(args: argparse.Namespace) -> int:
     if not which:
         raise InputError("Say what to prune, such as --older-than 30d or --max-size 20GB.")
     with options.memory_from(args, write=True) as memory:
-        if not _confirmed(args, f"Erase the clips {' or '.join(which)} in {memory.path}?"):
+        if not confirmed(args, f"Erase the clips {' or '.join(which)} in {memory.path}?"):
             return 1
         erased = memory.prune(age, cap)
         _upkeep(memory).finish()
@@ -205,7 +206,7 @@ def prune(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"erased": erased, "clips": left.clips, "bytes": left.bytes})
     else:
-        _tell(f"Erased {_count(erased, 'clip')}, leaving {left.clips} and {decimal(left.bytes)}.")
+        tell(f"Erased {_count(erased, 'clip')}, leaving {left.clips} and {decimal(left.bytes)}.")
     return 0
 
 
@@ -231,7 +232,7 @@ def reindex(args: argparse.Namespace) -> None:
     if args.json:
         print_json({"embedder": embedder.info.name, "clips": len(waiting)})
     else:
-        _tell(f"Embedded {_count(len(waiting), 'clip')} with {embedder.info.name}.")
+        tell(f"Embedded {_count(len(waiting), 'clip')} with {embedder.info.name}.")
 
 
 def _rebind_perceiver(memory: "Memory", models: "Models") -> bool:
@@ -263,26 +264,9 @@ def _upkeep(memory: "Memory") -> "Upkeep":
     return Upkeep(memory, Impressions())
 
 
-def _confirmed(args: argparse.Namespace, question: str) -> bool:
-    if args.yes or not sys.stdin.isatty():
-        return True
-    try:
-        agreed = Confirm.ask(plain(question), console=err, default=False)
-    except EOFError:
-        agreed = False
-    if not agreed:
-        say("Nothing was erased.")
-    return agreed
-
-
 def _length(spans: list[tuple[float, float]]) -> str:
     return format_time(sum(end - start for start, end in spans))
 
 
 def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _tell(*lines: str) -> None:
-    for line in lines:
-        out.print(plain(line), soft_wrap=True)

@@ -1,7 +1,9 @@
 """Results go to stdout; progress, warnings and errors to stderr."""
 
+import argparse
 import json
 import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.padding import Padding
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.prompt import Confirm
 from rich.table import Table
 
 from pearl_agent.session.text import plain
@@ -81,3 +84,20 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for column in table.columns:
         column.overflow = "fold"
     out.print(table)
+
+
+def tell(*lines: str) -> None:
+    for line in lines:
+        out.print(plain(line), soft_wrap=True)
+
+
+def confirmed(args: argparse.Namespace, question: str) -> bool:
+    if args.yes or not sys.stdin.isatty():
+        return True
+    try:
+        agreed = Confirm.ask(plain(question), console=err, default=False)
+    except EOFError:
+        agreed = False
+    if not agreed:
+        say("Nothing was erased.")
+    return agreed

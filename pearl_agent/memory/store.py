@@ -15,6 +15,7 @@ from pearl_agent.memory import (
     clips,
     concepts,
     conversation,
+    dropping,
     erasing,
     folder,
     forgetting,
@@ -118,6 +119,13 @@ class Memory:
     def stream(self, name: str | None = None) -> Stream:
         """The stream called `name`, or the one opened most recently."""
         return streams.find(self._catalogue, name)
+
+    def foresee_drop(self, stream: Stream) -> dropping.Dropped:
+        return dropping.foresee(self._catalogue, stream)
+
+    def drop(self, stream: Stream) -> dropping.Dropped:
+        """Erase a stream and all that is of it, but for the names that were given in it."""
+        return dropping.drop(self._catalogue, self._files, self._index, stream)
 
     def set_position(self, stream: Stream, seconds: float) -> None:
         with self._catalogue.transaction():

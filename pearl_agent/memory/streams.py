@@ -7,16 +7,19 @@ from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.records import Stream
 
 _SELECT = "SELECT id, name, location, fingerprint, epoch, position FROM streams"
+_DROPPED = "dropped:"
+_KEPT = f"fingerprint NOT GLOB '{_DROPPED}*'"
 
 
 def read(catalogue: Catalogue) -> list[Stream]:
-    return [Stream(*row) for row in catalogue.rows(f"{_SELECT} ORDER BY id")]
+    return [Stream(*row) for row in catalogue.rows(f"{_SELECT} WHERE {_KEPT} ORDER BY id")]
 
 
 def find(catalogue: Catalogue, name: str | None) -> Stream:
     """The stream called `name`, or the one opened most recently."""
     found = catalogue.rows(
-        f"{_SELECT} WHERE :name IS NULL OR name = :name ORDER BY opened DESC LIMIT 1", name=name
+        f"{_SELECT} WHERE {_KEPT} AND (:name IS NULL OR name = :name) ORDER BY opened DESC LIMIT 1",
+        name=name,
     )
     if found:
         return Stream(*found[0])
@@ -43,3 +46,9 @@ def open_stream(
         id=known,
     )
     return find(catalogue, None)
+
+
+def stand_in_for(catalogue: Catalogue, stream: Stream) -> int:
+    """A row that is never listed, for the names that were given in a stream that is dropped."""
+    mark = f"{_DROPPED}{stream.id}"
+    return catalogue.insert("streams", name=f"({mark})", location="", fingerprint=mark)

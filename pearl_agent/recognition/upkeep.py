@@ -4,7 +4,8 @@ import threading
 import time
 from collections.abc import Collection
 
-from pearl_agent.memory import Memory
+from pearl_agent.memory import Memory, Stream
+from pearl_agent.memory.dropping import Dropped
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
 from pearl_agent.recognition.acquaintance import STRANGERS_LAST
@@ -58,6 +59,12 @@ class Upkeep:
             forgotten = self._memory.forget(name, tracks, views)
             self._impressions.clear()
             return forgotten
+
+    def drop(self, stream: Stream) -> Dropped:
+        with self._lock:
+            dropped = self._memory.drop(stream)
+            self._impressions.clear()
+            return dropped
 
     def _galleries(self) -> Galleries:
         moment = Moment(self._memory.everything())

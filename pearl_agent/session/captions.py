@@ -6,6 +6,7 @@ from pearl_agent.errors import InputError
 from pearl_agent.lookup.transcript import Transcript
 from pearl_agent.memory import Said
 from pearl_agent.memory.moment import Moment
+from pearl_agent.session.desk import Desk
 from pearl_agent.session.session import Session
 from pearl_agent.session.updates import Caption, Listing, Note
 from pearl_agent.types import Evidence
@@ -50,9 +51,9 @@ class Captions:
         self.shown = assistant.caption() or "".join(late)
 
 
-def search(session: Session, typed: str) -> None:
+def search(desk: Desk, typed: str) -> None:
     """List the latest lines that have some words, or else the closest one."""
-    assistant = session.ready()
+    assistant = desk.ready()
     if not _hears(assistant):
         raise InputError("--method paper does not listen. Leave it out to have captions.")
     moment, words = assistant.moment(), typed.strip("\"'“” ")
@@ -60,16 +61,16 @@ def search(session: Session, typed: str) -> None:
     passages = [*dict.fromkeys(transcript.with_words(words) if words else transcript.sentences())]
     if not transcript.said:
         cause = "I have heard no speech" if moment.view.listened() else "I wasn't listening"
-        session.tell(Note(f"There are no captions so far: {cause}."))
+        desk.tell(Note(f"There are no captions so far: {cause}."))
     elif not passages:
         closest = transcript.closest(words, assistant.models, assistant.memory)
         passages = [closest.passage] if closest else []
-        session.tell(Note(f"No caption so far has those words.{' The closest:' * bool(closest)}"))
+        desk.tell(Note(f"No caption so far has those words.{' The closest:' * bool(closest)}"))
     elif passages[_LISTED:]:
-        session.tell(Note(f"The last {_LISTED} of {len(passages)}:"))
+        desk.tell(Note(f"The last {_LISTED} of {len(passages)}:"))
     if quotes := [transcript.quote(passage) for passage in passages[-_LISTED:]]:
         times = (moment.cite(Evidence(each.stream, each.start, each.start)) for each in quotes)
-        session.tell(Listing(tuple(zip(times, (each.text for each in quotes), strict=True))))
+        desk.tell(Listing(tuple(zip(times, (each.text for each in quotes), strict=True))))
 
 
 def is_listening(session: Session) -> bool:

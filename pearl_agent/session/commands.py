@@ -5,95 +5,120 @@ from datetime import datetime
 from os.path import expanduser, isdir
 from pathlib import Path
 
+from pearl_agent.agent.usage import arguments_of, purpose_of, usage
+from pearl_agent.english.dropping import dropped, to_be_dropped
+from pearl_agent.english.streams import stream_called
 from pearl_agent.errors import InputError
 from pearl_agent.names import fold
 from pearl_agent.session import captions, recall
-from pearl_agent.session.session import Command, Session
+from pearl_agent.session.desk import Command, Desk
 from pearl_agent.session.transcript import save_transcript
 from pearl_agent.session.updates import Listing, Note, Recalled
 from pearl_agent.times import format_time, parse_time
 
 
-def offered(session: Session) -> dict[str, Command]:
+def offered(desk: Desk) -> dict[str, Command]:
     """Every command, the assistant's tools included."""
-    tools = session.assistant.tools if session.assistant else []
-    return COMMANDS | {
-        f"/{tool.name}": Command("", tool.description.split("\n")[0].split(". ")[0].rstrip("."))
+    tools = desk.assistant.tools if desk.assistant else []
+    return {**desk.commands} | {
+        f"/{tool.name}": Command(arguments_of(tool), purpose_of(tool))
         for tool in tools
-        if f"/{tool.name.lower()}" not in COMMANDS
+        if f"/{tool.name.lower()}" not in desk.commands
     }
 
 
-def _help(session: Session, _: str) -> None:
-    commands = offered(session).items()
+def _usage(command: str) -> InputError:
+    return usage(command, COMMANDS[command].arguments, COMMANDS[command].help)
+
+
+def _help(desk: Desk, _: str) -> None:
+    commands = offered(desk).items()
     rows = [(f"{name} {each.arguments}".strip(), each.help) for name, each in commands]
-    session.tell(Listing((*_EXAMPLES, *rows, *session.keys)))
+    desk.tell(Listing((*_EXAMPLES, *rows, *desk.keys)))
 
 
-def _pause(session: Session, _: str) -> None:
-    session.player.pause()
-    session.tell(Note(f"Paused at {format_time(session.player.time)}."))
+def _pause(desk: Desk, _: str) -> None:
+    desk.playing().pause()
+    desk.tell(Note(f"Paused at {format_time(desk.playing().time)}."))
 
 
-def _play(session: Session, _: str) -> None:
-    session.player.play()
-    session.tell(Note(f"Playing from {format_time(session.player.time)}."))
+def _play(desk: Desk, _: str) -> None:
+    desk.playing().play()
+    desk.tell(Note(f"Playing from {format_time(desk.playing().time)}."))
 
 
-def _seek(session: Session, time: str) -> None:
+def _seek(desk: Desk, time: str) -> None:
     if not time:
-        raise InputError("Say where to go, such as /seek 1:30, /seek +10 or /seek -10.")
+        raise _usage("/seek")
     if time[0] in "+-":
-        session.player.skip(parse_time(time[1:]) * (1 if time[0] == "+" else -1))
+        desk.playing().skip(parse_time(time[1:]) * (1 if time[0] == "+" else -1))
     else:
-        session.player.seek(parse_time(time))
-    session.tell(Note(f"Now at {format_time(session.player.time)}."))
+        desk.playing().seek(parse_time(time))
+    desk.tell(Note(f"Now at {format_time(desk.playing().time)}."))
 
 
-def _speed(session: Session, speed: str) -> None:
+def _speed(desk: Desk, speed: str) -> None:
+    if not speed:
+        raise _usage("/speed")
     try:
-        session.player.set_speed(float(speed.lower().rstrip("x× ")))
+        desk.playing().set_speed(float(speed.lower().rstrip("x× ")))
     except ValueError:
         raise InputError("Give the speed as a number, such as /speed 2 or /speed 0.5.") from None
-    session.tell(Note(f"Speed {session.player.speed:g}×."))
+    desk.tell(Note(f"Speed {desk.playing().speed:g}×."))
 
 
-def _concepts(session: Session, _: str) -> None:
+def _concepts(desk: Desk, _: str) -> None:
     rows = tuple(
         (each.name, ("(a move) " if each.kind == "action" else "") + each.description)
-        for each in session.ready().concepts()
+        for each in desk.ready().concepts()
     )
-    session.tell(Listing(rows) if rows else Note('No names by this time. Say "This is Mira".'))
+    desk.tell(Listing(rows) if rows else Note('No names by this time. Say "This is Mira".'))
 
 
-def _forget(session: Session, typed: str) -> None:
-    assistant = session.ready()
+def _forget(desk: Desk, typed: str) -> None:
+    if not typed:
+        raise _usage("/forget")
+    assistant = desk.ready()
     known = {fold(concept.name): concept.name for concept in assistant.memory.concepts()}
     name = known.get(fold(typed)) or known.get(fold(typed.strip("\"'{}<>.")))
     if not name:
-        cause = f"Nothing is called {typed!r}." if typed else "Say which name to forget."
+        cause = f"Nothing is called {typed!r}."
         names = f"Known: {', '.join(known.values())}." if known else "No name is known."
         raise InputError(f"{cause} {names}")
 
     def forget() -> None:
         gone = assistant.forget(name)
-        session.tell(Recalled(recall.conversation(assistant)))
+        desk.tell(Recalled(recall.conversation(assistant)))
         kept = f" Kept, though alike in name: {', '.join(gone.namesakes)}." * bool(gone.namesakes)
-        session.tell(Note(f"Forgotten. The footage stays until `pearl memory prune`.{kept}"))
+        desk.tell(Note(f"Forgotten. The footage stays until `pearl memory prune`.{kept}"))
 
     question = f"Erase {name}, with every picture, sighting and message? Type yes or no."
-    session.confirm(question, forget)
+    desk.confirm(question, forget)
 
 
-def _save(session: Session, typed: str) -> None:
+def _drop(desk: Desk, typed: str) -> None:
+    if not typed:
+        raise _usage("/drop")
+    assistant = desk.ready()
+    stream = stream_called(typed, assistant.memory.streams(), assistant.stream.name)
+
+    def drop() -> None:
+        gone = assistant.library.drop(stream)
+        desk.tell(Recalled(recall.conversation(assistant)))
+        desk.tell(Note(dropped(gone)))
+
+    desk.confirm(f"{to_be_dropped(assistant.library.foresee_drop(stream))} Type yes or no.", drop)
+
+
+def _save(desk: Desk, typed: str) -> None:
     unquoted = re.sub(r"""^(["'])(.*)\1$""", r"\2", typed)
     path = Path(expanduser(unquoted))  # noqa: PTH111 (`~x.md` is a file)
     if not path.name or unquoted.endswith("/") or isdir(path):  # noqa: PTH112 (never raises)
         path /= f"pearl-{datetime.now():%Y-%m-%d-%H%M%S}.md"
     elif not path.suffix:
         path = path.with_suffix(".md")
-    save_transcript(session.ready(), path)
-    session.tell(Note(f"Saved {path.absolute()}"))
+    save_transcript(desk.ready(), path)
+    desk.tell(Note(f"Saved {path.absolute()}"))
 
 
 _EXAMPLES = (
@@ -116,6 +141,8 @@ COMMANDS = {
     "/forget": Command("NAME", "erase a name and all that was said of it", _forget),
     "/watches": Command("", "list the watches"),
     "/unwatch": Command("NAME", "cancel a watch"),
+    "/streams": Command("", "list the videos and cameras"),
+    "/drop": Command("STREAM", "erase another video or camera; the names stay", _drop),
     "/save": Command("[FILE]", "write the conversation as Markdown", _save),
-    "/quit": Command("", "leave", lambda session, _: session.over.set(), at_once=True),
+    "/quit": Command("", "leave", lambda desk, _: desk.over.set(), at_once=True),
 }

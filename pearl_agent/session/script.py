@@ -12,6 +12,7 @@ from pearl_agent.assistant import Assistant
 from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
 from pearl_agent.ingest.opening import memory_path
+from pearl_agent.session.clerk import Clerk
 from pearl_agent.times import format_time, parse_time
 from pearl_agent.toolkit import Models
 from pearl_agent.video.source import Source
@@ -118,7 +119,7 @@ def replay(
     assistant: Assistant, lines: list[Line], progress: Callable[[float], None]
 ) -> Iterator[Turn]:
     """Each turn at its time, which for a live source counts from now, and any notices between."""
-    origin = 0.0
+    origin, clerk = 0.0, Clerk(assistant)
     if assistant.source and assistant.source.live:
         assistant.advance(0)
         origin = assistant.time
@@ -129,4 +130,7 @@ def replay(
         if assistant.ended and assistant.shot and line.time > assistant.shot.time + 1:
             end = format_time(assistant.shot.time)
             log.warning("The video ends at %s, before %s.", end, format_time(line.time))
-        yield assistant.ask(line.text)
+        turn = clerk.turn_for(line.text) or assistant.ask(line.text)
+        if clerk.over.is_set():
+            return
+        yield turn

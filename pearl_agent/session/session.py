@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,6 +16,7 @@ from pearl_agent.errors import PearlError
 from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import ModelInfo
 from pearl_agent.session import recall
+from pearl_agent.session.desk import Command, Desk
 from pearl_agent.session.player import Player
 from pearl_agent.session.updates import Answered, Asked, Note, Recalled, Update
 from pearl_agent.types import Box
@@ -32,16 +33,6 @@ _NOTICE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Command:
-    arguments: str
-    help: str
-    run: "Callable[[Session, str], None] | None" = None
-    """None for those that the assistant understands."""
-    at_once: bool = False
-    """Whether it runs ahead of the messages that wait for the model."""
-
-
-@dataclass(frozen=True)
 class _Message:
     text: str
     at: Mark
@@ -49,7 +40,7 @@ class _Message:
     cancel: threading.Event = field(default_factory=threading.Event)
 
 
-class Session:
+class Session(Desk):
     """Runs on threads of its own. A front end calls `send`, and shows what comes in `updates`."""
 
     def __init__(
@@ -60,20 +51,16 @@ class Session:
         start: float | None = None,
         speed: float = 1.0,
     ) -> None:
-        self._settings, self._commands = settings, commands
+        super().__init__(commands)
+        self._settings = settings
         start = recall.last_position(source, settings) if start is None else start
         self.player = Player(source, start, speed)
-        self.assistant: Assistant | None = None
         self.model: ModelInfo | None = None
         """The model that answers, once all are loaded."""
         self.updates: SimpleQueue[Update] = SimpleQueue()
-        self.keys: Sequence[tuple[str, str]] = ()
-        """What the front end adds to /help."""
-        self.over: threading.Event = threading.Event()
         self.failure: BaseException | None = None
         self._messages: list[_Message] = []
         self._changed = threading.Condition()
-        self._confirmed: Callable[[], None] | None = None
         self._threads: list[threading.Thread] = []
         self._playing: threading.Thread | None = None
 
@@ -154,11 +141,6 @@ class Session:
             return self.assistant.moment()
         return None if self.player.source.live else self.player.time
 
-    def command_in(self, text: str) -> tuple[Command | None, str]:
-        """The command that a message begins with, and the rest."""
-        name, _, rest = " ".join(text.split(maxsplit=1)).partition(" ")
-        return self._commands.get(name.lower()), rest
-
     def send(self, text: str, at: Mark = None, box: Box | None = None) -> None:
         command, arguments = self.command_in(text)
         if command and command.run and command.at_once:
@@ -185,20 +167,10 @@ class Session:
     def tell(self, update: Update) -> None:
         self.updates.put(update)
 
-    def attempt(self, action: Callable[..., object], *arguments: object) -> None:
-        """Do something for the user, and tell them if it cannot be done."""
-        try:
-            action(*arguments)
-        except PearlError as error:
-            self.tell(Note(str(error), "error"))
-
-    def confirm(self, question: str, action: Callable[[], None]) -> None:
-        """Run `action` if the next message is a yes."""
-        self._confirmed = action
-        self.tell(Note(question, "question"))
+    def playing(self) -> Player:
+        return self.player
 
     def ready(self) -> "Assistant":
-        """The assistant, once it has caught up with the picture."""
         self.player.wait_until_settled()
         if not self.assistant or self.over.is_set():
             raise PearlError("The chat has ended.")
@@ -231,16 +203,8 @@ class Session:
                 self._changed.notify_all()
 
     def _handle(self, message: _Message) -> None:
-        confirmed, self._confirmed = self._confirmed, None
-        reply = message.text.lower().rstrip(".!")
-        if confirmed and reply in ("y", "yes"):
-            return confirmed()
-        if confirmed:
-            self.tell(Note("Nothing was erased."))
-            if reply in ("n", "no"):
-                return None
-        command, arguments = self.command_in(message.text)
-        return command.run(self, arguments) if command and command.run else self._ask(message)
+        if not self.obey(message.text):
+            self._ask(message)
 
     def _ask(self, message: _Message) -> None:
         assistant = self.ready()

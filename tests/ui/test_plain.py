@@ -54,7 +54,7 @@ def test_a_name_from_one_video_is_known_in_the_next(chat, tmp_path):
 @pytest.mark.parametrize(
     ("line", "remedy"),
     [
-        ("/seek", "/seek 1:30"),
+        ("/seek", "Usage: /seek TIME"),
         ("/seek soon", "is not a time"),
         ("/seek 5:00", "ends at 0:18"),
         ("/speed fast", "/speed 2"),
