@@ -1,0 +1,32 @@
+"""The ASGI application: every module of `routes/`, behind the guard."""
+
+import pkgutil
+from collections.abc import Iterable
+from importlib import import_module
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from pearl_agent.service import routes
+from pearl_agent.service.guard import Guard
+from pearl_agent.service.refusals import explain_failures
+from pearl_agent.service.running import Service
+from pearl_agent.service.schemas import Error
+from pearl_agent.service.tokens import Token
+
+
+def build_app(service: Service, token: Token, hosts: Iterable[str] = ()) -> ASGIApp:
+    app = FastAPI(
+        title="PEARL Agent",
+        version=version("pearl-agent"),
+        docs_url=None,  # Both pages would fetch their scripts from elsewhere.
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"4XX": {"model": Error}, "5XX": {"model": Error}},
+    )
+    app.state.service, app.state.token = service, token
+    explain_failures(app)
+    for module in pkgutil.iter_modules(routes.__path__):
+        app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    return Guard(app, token, hosts)
