@@ -51,7 +51,9 @@ class EventStream(StreamingResponse):
 
     media_type = "text/event-stream"
 
-    def __init__(self, mailbox: Mailbox, finish: Callable[[], object], status_code: int = 200) -> None:
+    def __init__(
+        self, mailbox: Mailbox, finish: Callable[[], object], status_code: int = 200
+    ) -> None:
         super().__init__(mailbox.frames(), status_code, {"X-Accel-Buffering": "no"})
         self._finish = finish
 

@@ -95,7 +95,6 @@ class Played:
         while not self._stopping.is_set():
             try:
                 self._recall()
-                self._has_broken = False
                 with closing(open_source(self._entry.source)) as source:
                     self._play(source)
             except PearlError as error:

@@ -98,7 +98,7 @@ class Service:
         self.events.publish("changed", {"what": what})
 
     def health(self) -> Health:
-        stalled = ["streams"] if any([each.has_stalled() for each in self.streams]) else []
+        stalled = ["streams"] if any(each.has_stalled() for each in self.streams) else []
         status = "stalled" if stalled else "ok" if self._ready.is_set() else "starting"
         return Health(status=status, stalled=stalled)
 
@@ -144,6 +144,7 @@ class Service:
     def _load(self) -> None:
         try:
             self.library.models.expect_answers().load()
+            self.library.bind_models()
             self._ready.set()
         except PearlError as error:
             self.failure = error

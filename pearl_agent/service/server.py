@@ -1,10 +1,8 @@
 """The service on a port, from opening its memory to letting go of it."""
 
-import os
-import signal
 import socket
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from types import FrameType
 from typing import Self
 

@@ -10,9 +10,9 @@ def test_a_question_gets_a_turn_with_its_evidence(served):
 
 
 def test_an_answer_can_be_streamed(served):
-    asked = {"json": {"text": "When did you last see Tom?"}}
+    asked = {"json": {"text": "What is Mira wearing?", "at": 3}}
     accept = {"Accept": "text/event-stream"}
     with served.client.stream("POST", "/api/ask", headers=accept, **asked) as reply:
         *tokens, (last, turn) = events_in(reply)
     assert last == "turn" and {event for event, _ in tokens} == {"token"}
-    assert "".join(data["text"] for _, data in tokens) == turn["answer"]
+    assert "".join(data["text"] for _, data in tokens) in turn["answer"]

@@ -90,4 +90,4 @@ def conversation(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> list[Said]:
     """The latest turns of a conversation, oldest first."""
-    return [Said(**asdict(each)) for each in service.memory.conversation()[-limit:]]
+    return [Said(**asdict(each)) for each in service.memory.latest_turns(conversation, limit)]
