@@ -18,6 +18,7 @@ COMMANDS = (
     "run",
     "index",
     "ask",
+    "serve",
     "memory",
     "eval",
     "score",
