@@ -15,6 +15,7 @@ from pearl_agent.memory import (
     clips,
     concepts,
     conversation,
+    dropping,
     erasing,
     folder,
     forgetting,
@@ -25,8 +26,10 @@ from pearl_agent.memory import (
 )
 from pearl_agent.memory import looks as stored_looks
 from pearl_agent.memory.catalogue import Catalogue
+from pearl_agent.memory.deliveries import Deliveries
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.index import Index
+from pearl_agent.memory.notices import Notices
 from pearl_agent.memory.records import (
     Clip,
     Concept,
@@ -41,6 +44,7 @@ from pearl_agent.memory.records import (
 )
 from pearl_agent.memory.search import Search, unit
 from pearl_agent.memory.view import MemoryView
+from pearl_agent.memory.watches import StoredWatches
 from pearl_agent.types import Box, Face, Frame, Subject, Utterance, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
@@ -67,6 +71,8 @@ class Memory:
             self._catalogue = Catalogue(self.path, write=write)
             opened.callback(self._catalogue.close)
             self.tracks = tracks.Tracks(self._catalogue)
+            self.watches, self.notices = StoredWatches(self._catalogue), Notices(self._catalogue)
+            self.deliveries = Deliveries(self._catalogue)
             self._files = FrameFiles(self.path)
             self._index = Index(self._catalogue)
             opened.callback(self._index.close)
@@ -113,6 +119,13 @@ class Memory:
     def stream(self, name: str | None = None) -> Stream:
         """The stream called `name`, or the one opened most recently."""
         return streams.find(self._catalogue, name)
+
+    def foresee_drop(self, stream: Stream) -> dropping.Dropped:
+        return dropping.foresee(self._catalogue, stream)
+
+    def drop(self, stream: Stream) -> dropping.Dropped:
+        """Erase a stream and all that is of it, but for the names that were given in it."""
+        return dropping.drop(self._catalogue, self._files, self._index, stream)
 
     def set_position(self, stream: Stream, seconds: float) -> None:
         with self._catalogue.transaction():
@@ -293,6 +306,10 @@ class Memory:
     def conversation(self, stream: Stream | None = None) -> list[Exchange]:
         condition = "stream = :id" if stream else "1"
         return [*conversation.select(self._catalogue, condition, id=stream and stream.id).values()]
+
+    def latest_turns(self, among: str, limit: int = -1) -> list[Exchange]:
+        """Those of one conversation, in whichever stream."""
+        return conversation.latest(self._catalogue, among, limit=limit)
 
     def view(self, stream: Stream, time: float) -> MemoryView:
         return MemoryView(stream, time, self._catalogue, self._files, self._search)
