@@ -23,15 +23,19 @@ MOST_GROWTH = 20
 SPARE_BYTES = 100_000_000
 MOST_MEMBERS = 1_000_000
 
+_PUBLISHED = ("frame-level", "video-level", "annotations", "videos", "output_clips")
 _NAME = re.compile(r"([^.].*?)\.(?:tar\.gz|tgz)(?:[._-]part[._-]?(\w+)|\.(\d+|[a-y][a-z]))?", re.I)
 
 
 def unpacked(path: Path) -> Path:
     """Unpack what a path holds or names, each `X.tar.gz` once into `X/`. Gives where to look."""
     if path.is_dir():
+        is_bare = not any(any(path.glob(f"{'*/' * depth}annotations")) for depth in range(3))
         for folder in (path, *filter(Path.is_dir, sorted(path.glob("[!.]*")))):
             for name, parts in _archives(folder).items():
-                _ensure(folder / name, parts)
+                # Any other archive beside a data set may be someone's backup of it.
+                if name in _PUBLISHED or (is_bare and folder == path):
+                    _ensure(folder / name, parts)
         return path
     named = _NAME.fullmatch(path.name) if path.is_file() else None
     name = named[1] if named else None if path.exists() else path.name
@@ -131,8 +135,10 @@ def _extract(parts: Sequence[Path], folder: Path) -> None:
 def _content(folder: Path, name: str) -> Path:
     """Below any folders that only wrap it, as `data/frame-level/` does."""
     held = list(folder.glob("[!.]*"))
-    is_wrapped = len(held) == 1 and held[0].is_dir() and held[0].name in (name, "data")
-    return _content(held[0], name) if is_wrapped else folder
+    if len(held) != 1 or not held[0].is_dir():
+        return folder
+    is_wrapper = held[0].name in (name, "data") or any(held[0].glob("**/annotations"))
+    return _content(held[0], name) if is_wrapper else folder
 
 
 def _move(content: Path, target: Path) -> None:
@@ -150,6 +156,9 @@ class _Joined(io.RawIOBase):
 
     def __init__(self, parts: Sequence[Path]) -> None:
         self._rest, self._file = list(parts[1:]), parts[0].open("rb")
+
+    def readable(self) -> bool:
+        return True
 
     def readinto(self, buffer: Any) -> int:
         while not (count := self._file.readinto(buffer)) and self._rest:

@@ -157,10 +157,8 @@ def _read_video(video: Video, evaluated: Path | None, answered: Path | None, rea
     for question in video.questions:
         detail, answer = details.get(question.id), answers.get(question.id)
         if detail:
-            option, correct = (
-                read_choice(str(detail.predicted), question.options),
-                detail.is_correct,
-            )
+            option = read_choice(str(detail.predicted), question.options)
+            correct = detail.is_correct
         elif answer and not evaluated:
             option = read_choice(answer.answer, question.options)
             correct = _passed(answer, question, option)
@@ -182,9 +180,7 @@ def _passed(answer: _Answer, question: Question, option: int | None) -> bool:
 def _protocol(evaluation: _Evaluation, answer: _Answer | None, question: Question) -> Protocol:
     if evaluation.average_orders:
         return "average"
-    if answer and answer.rotation_enabled:
-        return "rotation"
-    if evaluation.average_orders is not None:
+    if (answer and answer.rotation_enabled) or evaluation.average_orders is not None:
         return "rotation"
     if not answer:
         return "unchecked"

@@ -25,6 +25,13 @@ from pearl_agent.eval.items import (
     read_json,
 )
 
+_LAYOUTS = (
+    ["annotations/"],
+    ["[!.]*/annotations/", "data/[!.]*/annotations/"],
+    ["[!.]*/[!.]*/annotations/"],
+    [""],
+)
+"""Where annotation files may lie. The first that has any is taken."""
 _MARKED_NAME = re.compile(r"\{([^{}]+)\}|<([^<>]+)>")
 
 
@@ -125,16 +132,13 @@ class Video:
 
 def read_dataset(*paths: Path) -> list[Video]:
     """Every video annotated under the paths, fully checked. Archives there are unpacked."""
-    files = sorted(
-        {file.absolute() for path in paths for file in _annotation_files(unpacked(path))}
-    )
+    found = (_annotation_files(unpacked(path)) for path in paths)
+    files = sorted({file.absolute() for each in found for file in each})
     videos = [video for file in files for video in _read_file(file)]
     if not any(video.questions for video in videos):
-        faults = [each.error for video in videos for each in video.left_out]
-        remedy = (
-            f"that can be used. {faults[0]}" if faults else "in the format of docs/benchmark.md."
-        )
-        raise InputError(f"{paths[0]} holds no questions {remedy}")
+        faults = (f"can be used. {each.error}" for video in videos for each in video.left_out)
+        cause = next(faults, "can be found. See docs/benchmark.md for the format.")
+        raise InputError(f"{paths[0]} holds no questions that {cause}")
     uses = Counter(video.name.casefold() for video in videos)
     videos = [
         replace(video, name=f"{video.split.name}-{video.name}")
@@ -153,7 +157,7 @@ def _annotation_files(path: Path) -> list[Path]:
         raise InputError(f"{path} does not exist. Give a data set folder or an annotation file.")
     if not path.is_dir():
         return [path]
-    for folders in (["annotations/"], ["[!.]*/annotations/", "data/[!.]*/annotations/"], [""]):
+    for folders in _LAYOUTS:
         files = [
             file
             for folder in folders

@@ -9,6 +9,7 @@ from pearl_agent.agent.context import Context
 from pearl_agent.agent.planners import Plan, Planner
 from pearl_agent.agent.state import TurnState, steps_of
 from pearl_agent.agent.turn_graph import TurnGraph, build_turn_graph
+from pearl_agent.english.definitions import Definition
 from pearl_agent.english.marks import definitions_by_marks
 from pearl_agent.methods import Method
 from pearl_agent.models.interface import ToolCall
@@ -31,11 +32,10 @@ class _ByMarks(Planner):
         before = [name for name in context.names() if name not in given]
         if not (definitions := definitions_by_marks(context.request.text, before)):
             return super().__call__(context, state)
-        calls = [
-            ToolCall(
-                "Register_Concept",
-                {"name": each.name, "kind": each.kind, "subject": each.subject},
-            )
-            for each in definitions
-        ]
-        return Plan(calls[len(steps) :], "fixed")
+        return Plan([_call(each) for each in definitions[len(steps) :]], "fixed")
+
+
+def _call(definition: Definition) -> ToolCall:
+    period = definition.period.text if definition.period else ""
+    arguments = vars(definition) | {"period": period}
+    return ToolCall("Register_Concept", {name: value for name, value in arguments.items() if value})

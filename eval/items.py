@@ -62,9 +62,7 @@ def _identifier(value: object) -> object:
 def _kind(value: object) -> str:
     if kind := _KINDS.get(_squeezed(value).removesuffix("qa")):
         return kind
-    raise ValueError(
-        f"{reprlib.repr(value)} is unknown. Use concept definition, current-time qa or past-time qa."
-    )
+    raise _unknown(value, "concept definition, current-time qa or past-time qa")
 
 
 def is_definition(qa_type: object) -> bool:
@@ -74,9 +72,11 @@ def is_definition(qa_type: object) -> bool:
 def _category(value: object) -> str:
     if category := _CATEGORIES.get(_squeezed(value).removesuffix("based")):
         return category
-    raise ValueError(
-        f"{reprlib.repr(value)} is unknown. Use one of {', '.join(REAL_TIME + PAST_TIME)}."
-    )
+    raise _unknown(value, f"one of {', '.join(REAL_TIME + PAST_TIME)}")
+
+
+def _unknown(value: object, known: str) -> ValueError:
+    return ValueError(f"{reprlib.repr(value)} is unknown. Use {known}.")
 
 
 Seconds = Annotated[float, BeforeValidator(_seconds)]

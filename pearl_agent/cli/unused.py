@@ -25,13 +25,8 @@ def unused_by(method: str, settings: "Settings") -> set[str]:
 def warn_of_unused(args: argparse.Namespace, settings: "Settings") -> None:
     """For a command with one method. `pearl eval --rows` has as many as it has rows."""
     if "method" in args and not getattr(args, "rows", None):
-        planner = " --planner fixed" * (settings.planner == "fixed")
-        warn(
-            args,
-            settings,
-            unused_by(settings.method, settings),
-            f"--method {settings.method}{planner}",
-        )
+        why = f"--method {settings.method}" + " --planner fixed" * (settings.planner == "fixed")
+        warn(args, settings, unused_by(settings.method, settings), why)
 
 
 def warn(args: argparse.Namespace, settings: "Settings", names: Collection[str], why: str) -> None:

@@ -14,14 +14,11 @@ _WHICH = re.compile(
 
 
 def definitions_by_marks(text: str, known: Collection[str]) -> list[Definition]:
-    """The names to register, or none if the grammar finds just those by itself."""
+    """As the grammar reads them where it can. A known name may only place the new one."""
     text = tidy(text)
     marked = {fold(name): tidy(name) for name in _BRACED.findall(text) if name.strip()}
     read = {fold(each.name): each for each in read_definitions(text, known)[0]}
-    # A name that is known may only be saying where the new one stands.
-    new = marked.keys() - {fold(name) for name in known} or marked.keys() - read.keys()
-    if not marked or (new <= read.keys() <= marked.keys()):
-        return []
+    meant = marked.keys() - {fold(name) for name in known} | marked.keys() & read.keys()
     subjects: dict[str, str] = {}
     for clause in _CLAUSE_END.split(text):
         which = _WHICH.search(clause)
@@ -30,5 +27,5 @@ def definitions_by_marks(text: str, known: Collection[str]) -> list[Definition]:
     return [
         read.get(key) or Definition(name, subject=subjects.get(key, ""))
         for key, name in marked.items()
-        if key in new or key in read
+        if key in meant or len(marked) == 1
     ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from pearl_agent.english import words
@@ -16,6 +17,9 @@ _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W{_UNSPACED}]"
 _ELLIPSIS = re.compile(r"(?:and |(?:and )?(?:what|how) about )#\W*", re.I)
 _PRONOUN = re.compile(r"\b(he|she|him|her|his|they|them|their|it|its)\b(?:'(s|re)\b)?", re.I)
+_DOING = re.compile(r"\b(?:do|does|did|doing|done) (?:the|a) $", re.I)
+_NEAR = 60
+"""Characters within which a word is beside another."""
 _PLACE_BEFORE = words.listed("in at from into on inside outside speak speaking")
 _ASKED_ABOUT = words.listed("is was did does has where's who's")
 
@@ -31,15 +35,19 @@ class Mention:
 def mentions(text: str, known: Iterable[str]) -> list[Mention]:
     """The known names in a tidy text, in order. The longest name wins where two overlap."""
     found: list[Mention] = []
+    taken, said = _Taken(text), _Words(text)
     for name in sorted(known, key=len, reverse=True):
         spelt = re.escape(tidy(name))
         pattern = rf"(\{{\s*{spelt}\s*\}}|<{spelt}>)|(?<!{_LETTER}){spelt}(?!{_LETTER}|'t\b)"
         for match in re.finditer(pattern, text, re.I):
-            if _free(match, found) and (match[1] or _used_as_name(match)):
+            if taken.lacks(*match.span()) and (match[1] or _used_as_name(match, said)):
                 found.append(Mention(name, *match.span()))
+                taken.add(*match.span())
     # "{Mary Jane}" is not Mary.
-    marks = [match.span() for match in MARKED.finditer(text)]
-    whole = (m for m in found if not any(a < m.start and m.end < b for a, b in marks))
+    inside = _Taken(text)
+    for match in MARKED.finditer(text):
+        inside.add(match.start() + 1, match.end() - 1)
+    whole = (mention for mention in found if not inside.holds(mention.start, mention.end))
     return sorted(whole, key=lambda mention: mention.start)
 
 
@@ -49,9 +57,11 @@ def names_in(text: str, known: Iterable[str]) -> list[str]:
 
 def replace_names(text: str, known: Iterable[str], by: Callable[[str], str]) -> str:
     text = tidy(text)
+    pieces, end = [], len(text)
     for mention in reversed(mentions(text, known)):
-        text = text[: mention.start] + by(mention.name) + text[mention.end :]
-    return text
+        pieces += [text[mention.end : end], by(mention.name)]
+        end = mention.start
+    return text[:end] + "".join(reversed(pieces))
 
 
 def unmarked(text: str, known: Iterable[str]) -> str:
@@ -62,17 +72,18 @@ def unmarked(text: str, known: Iterable[str]) -> str:
 def unknown_names(text: str, known: Iterable[str]) -> list[str]:
     """What a question uses as somebody's name although nothing is called that."""
     text = tidy(text)
-    taken = mentions(text, known)
-    marked = [match for match in MARKED.finditer(text) if _free(match, taken)]
-    taken += [Mention("", *match.span()) for match in marked]
-    taken += [Mention("", *match.span()) for match in re.finditer(r'"[^"]*"|“[^”]*”', text)]
+    taken, said = _Taken(text), _Words(text)
+    for mention in mentions(text, known):
+        taken.add(mention.start, mention.end)
+    marked = [match for match in MARKED.finditer(text) if taken.lacks(*match.span())]
+    for match in [*marked, *re.finditer(r'"[^"]*"|“[^“”]*”', text)]:
+        taken.add(*match.span())
     names = [match[1] or match[2] for match in marked]
-    cased = words.case_tells(text)
     for is_name, group in groupby(
-        WORD.finditer(text), lambda word: _free(word, taken) and _looks_like_name(word, cased)
+        WORD.finditer(text), lambda word: taken.lacks(*word.span()) and _looks_like_name(word, said)
     ):
         run = list(group)
-        before, _ = _around(run[0])
+        before, _ = said.around(run[0])
         # "the Eiffel Tower", "a Toyota" and "in Paris" are nobody's name.
         if is_name and before not in (words.DETERMINERS - {"this", "that"}) | _PLACE_BEFORE:
             names += re.split(r"\s*,\s*", text[run[0].start() : run[-1].end()])
@@ -82,9 +93,12 @@ def unknown_names(text: str, known: Iterable[str]) -> list[str]:
 def resolve_pronouns(text: str, recent: list[str]) -> str:
     """A follow-up with its pronoun replaced by who was last talked about."""
     text = tidy(text)
-    for match in _PRONOUN.finditer(text):
-        pronoun, (_, after) = match[1].lower(), _around(match)
-        if not recent or (pronoun == "it" and not _is_a_thing(text, after)):
+    said = _Words(text)
+    asks_detail = bool(words.QUESTION_WORDS & set(words.words_of(text))) and "time" not in text
+    for match in _PRONOUN.finditer(text) if recent else ():
+        pronoun, (_, after) = match[1].lower(), said.around(match)
+        # "What is it doing?" is about something; "Is it raining?" is not.
+        if pronoun == "it" and not (asks_detail or after in {"here", "there", "still"}):
             continue
         who = " and ".join(recent) if pronoun.startswith("the") else recent[0]
         owns = pronoun in words.POSSESSIVES and (
@@ -115,37 +129,55 @@ def _owning(owns: bool) -> str:
     return "'s" if owns else ""
 
 
-def _is_a_thing(text: str, after: str) -> bool:
-    """ "What is it doing?" is about something; "Is it raining?" is not."""
-    asks_detail = bool(words.QUESTION_WORDS & set(words.words_of(text))) and "time" not in text
-    return asks_detail or after in {"here", "there", "still"}
+class _Taken:
+    """The characters of a text that are spoken for."""
+
+    def __init__(self, text: str) -> None:
+        self._marks = bytearray(len(text))
+
+    def add(self, start: int, end: int) -> None:
+        self._marks[start:end] = b"\1" * (end - start)
+
+    def lacks(self, start: int, end: int) -> bool:
+        return 1 not in self._marks[start:end]
+
+    def holds(self, start: int, end: int) -> bool:
+        return 0 not in self._marks[start:end]
 
 
-def _free(match: re.Match[str], taken: list[Mention]) -> bool:
-    return all(match.end() <= other.start or other.end <= match.start() for other in taken)
+class _Words:
+    """What is asked of a text at each of its words, without reading all of it again."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def cased(self) -> bool:
+        return words.case_tells(self._text)
+
+    def around(self, match: re.Match[str]) -> tuple[str, str]:
+        """The words on each side, within the sentence."""
+        earlier = self._text[max(0, match.start() - _NEAR) : match.start()]
+        before = words.words_of(re.split(r"[.!?\n]", earlier)[-1])
+        later = self._text[match.end() : match.end() + _NEAR]
+        after = words.words_of(re.split(r"[.!?,\n]", later)[0])
+        return (before[-1] if before else ""), (after[0] if after else "")
 
 
-def _around(match: re.Match[str]) -> tuple[str, str]:
-    """The words on each side, within the sentence."""
-    before = words.words_of(re.split(r"[.!?\n]", match.string[: match.start()])[-1])
-    after = words.words_of(re.split(r"[.!?,\n]", match.string[match.end() :])[0])
-    return (before[-1] if before else ""), (after[0] if after else "")
-
-
-def _used_as_name(match: re.Match[str]) -> bool:
+def _used_as_name(match: re.Match[str], said: _Words) -> bool:
     """Tell Will from "will" and Biscuit from "a biscuit"."""
     typed, word = match[0], fold(match[0])
     if " " in word or not is_ordinary(word) or match.string.startswith("'s", match.end()):
         return True
-    before, after = _around(match)
-    if before and typed[0].isupper() and words.case_tells(match.string):
+    before, after = said.around(match)
+    if before and typed[0].isupper() and said.cased:
         return True
     if word in words.FUNCTION_WORDS:
         is_object = before in words.AUXILIARIES | words.PREPOSITIONS | {"where's", "see"}
         is_subject = after in (words.AUXILIARIES - {"be", "have", "do"}) | {"and"}
         return word in words.MODALS and (is_object or is_subject or not after)
-    if before in {"doing", "do", "did"} or re.search(
-        r"\b(?:do|does|did|doing|done) (?:the|a) $", match.string[: match.start()], re.I
+    if before in {"doing", "do", "did"} or _DOING.search(
+        match.string, max(0, match.start() - _NEAR), match.start()
     ):
         return True
     if before in words.ARTICLES | words.POSSESSIVES | (words.SUBJECT_PRONOUNS - {"it"}):
@@ -155,12 +187,12 @@ def _used_as_name(match: re.Match[str]) -> bool:
     return not describes or before in words.COPULAS
 
 
-def _looks_like_name(match: re.Match[str], cased: bool) -> bool:
+def _looks_like_name(match: re.Match[str], said: _Words) -> bool:
     typed = match[0].removesuffix("'s")
-    before, after = _around(match)
+    before, after = said.around(match)
     if fold(typed) in words.CALENDAR or fold(typed).split("'")[0] == "i" or not before:
         return False
-    if cased and typed[0].isupper():
+    if said.cased and typed[0].isupper():
         return not typed.isupper() and not re.match(r"\w-", typed)  # TV, T-shirt
     # Without a capital, only a word that English lacks, in the place of the subject.
     in_place = after in words.FUNCTION_WORDS | {""} or "VERB" in lemmas(after)

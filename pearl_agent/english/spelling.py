@@ -71,7 +71,7 @@ def with_names_mended(text: str, known: Collection[str]) -> str:
 def is_foreign(text: str, known: Collection[str] = ()) -> bool:
     """Whether a third or more of the words, names apart, are not English."""
     said = words.words_of(replace_names(text, known, lambda _: " "))
-    strange = [w for w in said if w not in {*_SHORTHAND, "s"} and not words.is_ordinary(w)]
+    strange = [w for w in said if not (w in _SHORTHAND or w == "s" or words.is_ordinary(w))]
     return bool(said) and 3 * len(strange) >= len(said)
 
 

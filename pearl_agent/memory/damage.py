@@ -11,6 +11,7 @@ from pathlib import Path
 APPLICATION_ID = int.from_bytes(b"PERL")
 
 _ALONE = "immutable=1"
+_LEAST_PAGE = 512
 _READ_WHOLE = 32_000_000
 """Bytes. Damage inside a larger catalogue is found when it is reached, or by `verify`."""
 
@@ -20,10 +21,10 @@ def find_damage(file: Path) -> str | None:
     folder, log = file.parent, file.with_name(f"{file.name}-wal")
     was_used = any(folder.glob("frames/??/*.jpg")) or any(folder.glob("index/chroma.sqlite3"))
     has_log = _size(log) > 0  # Asked first, since a new catalogue is written before its log.
-    if not _size(file):
-        cause = "it is empty" if file.is_file() else "it is missing"
+    if (size := _size(file)) < _LEAST_PAGE:
+        cause = "it is cut short" if size else "it is empty" if file.is_file() else "it is missing"
         return cause if was_used or has_log else None
-    if not _examine(file, _ALONE, was_used, whole=_size(file) <= _READ_WHOLE):
+    if not _examine(file, _ALONE, was_used, whole=size <= _READ_WHOLE):
         return None
     # The file alone may lag behind its log, or a writer may have been halfway through it.
     if not _size(log):

@@ -4,7 +4,7 @@ from pearl_agent.cli import build_parser, main, options
 
 
 @pytest.mark.parametrize(
-    "command", ["chat a", "run a b", "index a", "ask a", "eval a", "demo", "bench"]
+    "command", ["chat a", "run a b", "index a", "ask a", "eval a", "demo", "bench a"]
 )
 @pytest.mark.parametrize(
     ("flags", "unused"),

@@ -64,6 +64,14 @@ def test_missing_videos_and_questions_stay_in_the_denominator(tmp_path, capsys):
         ("Not A. <ANS> c </ANS>", True),
         ("<ans>C. Blue</ans>", True),
         ("(C)", True),
+        ("<ans>C yes</ans>", True),
+        ("<ans>Blue</ans>", True),
+        ("The answer is C.", True),
+        ("It looks blue, so I think it's C", True),
+        ("C because it is blue", True),
+        ("It is not C.", False),
+        ("<ans>B, C</ans>", False),
+        ("<ans>C/D</ans>", False),
         ("<ans>Cannot tell</ans>", False),
         ("<ans>C or D</ans>", False),
         ("Certainly", False),
@@ -93,11 +101,11 @@ def test_only_runs_scored_alike_are_compared(tmp_path, capsys):
 def test_results_that_cannot_be_scored_are_explained(tmp_path, capsys):
     annotate(tmp_path, [question(0)])
     evaluation(tmp_path / "other", "run", [True])
-    evaluation(tmp_path / "damaged", "walk", ["perhaps"])
+    write_json(tmp_path / "damaged/walk_evaluation.json", {"details": 3})
     for folder, cause in [
         ("nowhere", "does not exist"),
         ("other", "no X_evaluation.json"),
-        ("damaged", "details.0.is_correct"),
+        ("damaged", "details"),
     ]:
         assert main(["score", str(tmp_path / folder), "--annotations", str(tmp_path)]) == 2
         assert cause in capsys.readouterr().err

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -47,15 +48,20 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path):
         ({"time": float("nan")}, "time"),
         ({"time": None}, "time is missing"),
         ({"evidence_time": "1:75"}, "evidence_time"),
+        ({"evidence_time": "0:10-0:20"}, "evidence_time"),
+        ({"evidence_time": [10, 20]}, "evidence_time"),
+        ({"time": 10**400}, "time"),
         ({"qa_type": "riddle"}, "qa_type"),
         ({"category": "Weather"}, "category"),
         ({"category": "Event"}, "category Event-based contradicts qa_type"),
         ({"question": ""}, "question is missing"),
     ],
 )
-def test_a_wrong_item_is_named_with_its_file_and_field(tmp_path, change, named):
-    with pytest.raises(InputError, match=rf"walk\.json, item 7: .*{named}"):
-        video_of(tmp_path, [definition(0, 1), question(7) | change])
+def test_a_wrong_item_is_left_out_and_named_with_its_file_and_field(tmp_path, change, named):
+    video = video_of(tmp_path, [definition(0, 1), question(7) | change, question(8)])
+    (item,) = video.left_out
+    assert re.search(rf"walk\.json, item 7: .*{named}", item.error)
+    assert (item.id, [each.id for each in video.questions]) == (7, [8])
 
 
 @pytest.mark.parametrize(
@@ -76,11 +82,17 @@ def test_a_wrong_file_is_refused(tmp_path, content, cause):
         read_dataset(tmp_path / "a.json")
 
 
-def test_repeated_ids_and_backward_spans_are_refused(tmp_path):
-    with pytest.raises(InputError, match="item 1: id is used twice"):
-        video_of(tmp_path, [question(1), question("1")])
-    with pytest.raises(InputError, match="item 0: start_time is after end_time"):
-        video_of(tmp_path, [definition(0, None, start_time=9, end_time=4), question(1)])
+def test_the_first_question_keeps_an_id_and_a_definition_needs_none_of_its_own(tmp_path):
+    named = [definition(1, 1), definition(1, 2, "Tom"), definition(1, 1)]
+    backwards = definition(5, None, start_time=9, end_time=4)
+    video = video_of(tmp_path, [*named, question(1), question("1", gt="C"), backwards])
+    assert [each.question for each in video.definitions] == ["This is {Mira}.", "This is {Tom}."]
+    assert [(each.id, each.gt) for each in video.questions] == [(1, "B")]
+    assert [each.error.split(": ")[1][:16] for each in video.left_out] == [
+        "id is used twice",
+        "id is used twice",
+        "start_time is af",
+    ]
 
 
 def test_spans_end_times_and_fewer_options(tmp_path):

@@ -47,7 +47,12 @@ def test_a_run_is_scored_logged_and_written_in_the_authors_format(pearl, vlm, be
     theirs = pearl("score", out / "authors/paper", "--annotations", bench)
     assert theirs["categories"] == scores["categories"]
     (result,) = json.loads((out / "authors/paper/a_result.json").read_text())
-    assert result["timestamps"][1] == ITEMS[1] | {"answer": "<ans>C</ans>"}
+    assert result["timestamps"][1] == ITEMS[1] | {
+        "answer": "<ans>C</ans>",
+        "rotation_enabled": True,
+        "rotation_all_correct": True,
+        "rotation_correct_flags": [True] * 4,
+    }
 
 
 def test_no_label_reaches_the_agent(pearl, vlm, fake_models, bench, one, tmp_path, monkeypatch):
@@ -259,5 +264,6 @@ def test_bad_input_is_refused_before_a_model_loads(bench, out, capsys, monkeypat
     shutil.rmtree(bench / "videos")
     assert "video_path" in refusal(capsys, *command)
     annotate(bench, [question(5, gt="E")], "b")
+    (bench / "annotations/a.json").unlink()
     assert "b.json, item 5: gt" in refusal(capsys, *command)
     assert not out.exists()
