@@ -20,7 +20,7 @@ def list_streams(runtime: ToolRuntime[Context]) -> tuple[str, Finding]:
     context, lines = runtime.context, []
     for place, stream in enumerate(context.memory.streams(), 1):
         is_this = stream.id == context.view.stream.id
-        seen = sum(end - start for start, end in context.memory.covered(stream))
+        seen = context.memory.seconds_seen(stream)
         facts = ["a camera"] * (stream.epoch is not None)
         facts += ["this one" if is_this else f"{format_time(seen)} seen"]
         lines.append(f"{place}. {stream.name} ({', '.join(facts)})")

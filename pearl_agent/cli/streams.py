@@ -10,8 +10,8 @@ from pearl_agent.times import format_time
 def streams(args: argparse.Namespace) -> None:
     """list its videos and cameras, in the order in which they were first opened"""
     with options.memory_from(args) as memory:
-        seen = {s: sum(end - start for start, end in memory.covered(s)) for s in memory.streams()}
-    rows = [(s.name, s.epoch is not None, round(seen[s], 3), s.location) for s in seen]
+        seen = {s: memory.seconds_seen(s) for s in memory.streams()}
+    rows = [(s.name, s.epoch is not None, seen[s], s.location) for s in seen]
     if args.json:
         print_json(
             [dict(zip(("name", "live", "seconds", "location"), r, strict=True)) for r in rows]

@@ -177,6 +177,9 @@ class Memory:
         """The stretches that have been stored, pruned ones included, in time order."""
         return spans.read(self._catalogue, "spans", stream.id)
 
+    def seconds_seen(self, stream: Stream) -> float:
+        return round(sum(end - start for start, end in self.covered(stream)), 3)
+
     def add_speech(
         self, stream: Stream, start: float, end: float, utterances: Sequence[Utterance]
     ) -> None:

@@ -25,7 +25,7 @@ class Shelf:
 class Impressions:
     def __init__(self) -> None:
         self.galleries, self.scores = Shelf(2048), Shelf(128)
-        self.blocks, self.acquaintances = Shelf(32), Shelf(4)
+        self.blocks, self.acquaintances = Shelf(64), Shelf(32)
 
     def clear(self) -> None:
         for shelf in vars(self).values():
