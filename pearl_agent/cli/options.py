@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from pearl_agent.cli.unused import warn_of_unused
+
 if TYPE_CHECKING:
     from pearl_agent.config import Settings
     from pearl_agent.memory import Memory
@@ -79,7 +81,9 @@ def settings_from(args: argparse.Namespace) -> "Settings":
     from pearl_agent.config import Settings
 
     given = {name: getattr(args, name, None) for name in Settings.model_fields}
-    return Settings(**{name: value for name, value in given.items() if value is not None})
+    settings = Settings(**{name: value for name, value in given.items() if value is not None})
+    warn_of_unused(args, settings)
+    return settings
 
 
 def memory_from(args: argparse.Namespace, *, write: bool = False) -> "Memory":

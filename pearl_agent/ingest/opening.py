@@ -12,7 +12,7 @@ def refuse_if_busy(source: Source | None, settings: Settings) -> None:
     """Raise now what `open_memory` would raise, so that nobody waits for models in vain."""
     path = memory_path(source, settings)
     if source and path.exists() and (path.is_file() or any(path.iterdir())):
-        Memory(path, create=False).close()
+        Memory(path).close()  # A first start that was killed may have left only its lock.
 
 
 def open_memory(source: Source | None, settings: Settings, *, write: bool) -> Memory:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from pearl_agent import files
 from pearl_agent.agent.turn import MAX_TURN_LENGTH
 from pearl_agent.agent.turns import Turn
 from pearl_agent.assistant import Assistant
@@ -39,12 +40,7 @@ def read_script(path: Path) -> list[Line]:
 
 def read_lines(path: Path, read: Callable[[str], Timed]) -> list[Timed]:
     """In the order of their times, which come first. Blank lines and # comments are skipped."""
-    try:
-        rows = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save the script as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"The script {path} cannot be read: {error.strerror}.") from None
+    rows = files.read_text(path, files.SCRIPT).split("\n")
     lines = []
     for number, row in enumerate(map(str.strip, rows), 1):
         if row and not row.startswith("#"):

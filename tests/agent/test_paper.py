@@ -3,7 +3,7 @@ import re
 import pytest
 
 from pearl_agent import Evidence, Token, ToolCall, ToolResult
-from pearl_agent.agent.compose.answering import read_choice
+from pearl_agent.english.choices import read_choice
 from pearl_agent.methods import offline, paper
 from tests.fakes import ScriptedModel
 
@@ -164,6 +164,9 @@ def test_option_passes_share_one_search_and_stay_out_of_the_conversation(mira, f
         ("The answer is (B).", 1),
         ("B. A cup", 1),
         ("a hat", 2),
+        ("<ans>A yes</ans>", 0),
+        ("<ans>A hat</ans>", 2),
+        ("<ans>B. A cup, I think</ans>", 1),
         ("A dog is there.", None),
         ("<ans>Cannot tell</ans>", None),
         ("The answer is A or B", None),

@@ -11,18 +11,13 @@ from langgraph.config import get_stream_writer
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Reply
 from pearl_agent.agent.turns import Pass, Token
+from pearl_agent.english.choices import read_choice
 from pearl_agent.english.mentions import unmarked
 from pearl_agent.errors import ModelError
 from pearl_agent.models.interface import Message, Part, Piece
-from pearl_agent.names import fold
 from pearl_agent.types import Evidence
 
 MAX_ANSWER_TOKENS = 128
-
-_LETTER = re.compile(
-    r"^\W*([A-Za-z])\W*$|^\W*([A-Z])[.):]\s"
-    r"|(?i:\b(?:answer|option|choice)(?: is)?)\W+([A-Z])(?![\w'])(?! (?:or|and) [A-Z]\b)"
-)
 
 
 def answer(context: Context, prompt: Sequence[Part], evidence: Sequence[Evidence]) -> Reply:
@@ -105,13 +100,3 @@ def scored(scores: Sequence[float]) -> Pass:
     """The best-scoring slot. A tie is unclear, not a guess."""
     best = [slot for slot, score in enumerate(scores) if score == max(scores)]
     return Pass(best[0] if len(best) == 1 else None, tuple(scores))
-
-
-def read_choice(text: str, options: Sequence[str]) -> int | None:
-    """The one option that a reply names, by letter or in full; None if it is unclear."""
-    text = re.sub(r"</?\w+>", " ", text).strip()
-    slots = {slot for slot, option in enumerate(options) if fold(option) == fold(text.rstrip("."))}
-    slots = slots or {
-        ascii_uppercase.index("".join(groups).upper()) for groups in _LETTER.findall(text)
-    }
-    return slot if len(slots) == 1 and (slot := min(slots)) < len(options) else None
