@@ -120,24 +120,27 @@ class Log:
         self.looks: dict[float, Looked] = {}
         self.stops: dict[Family, str] = {}
         data = files.read_bytes(path, files.LOG) if path.exists() else b""
-        # A killed run can leave half a line, which the next record overwrites.
-        *lines, self._torn = data.split(b"\n")
-        for number, line in enumerate(lines, 1):
+        self._torn, self._unended = 0, False
+        for number, line in enumerate(data.splitlines(keepends=True), 1):
+            self._unended = not line.endswith((b"\n", b"\r"))
             try:
                 if record := line.removeprefix(BOM_UTF8).strip():
                     self._take(_RECORD.validate_json(record))
             except ValidationError:
-                raise InputError(
-                    f"{path}, line {number} is damaged. Delete the line to have it asked again."
-                ) from None
+                if not self._unended:
+                    raise InputError(
+                        f"{path}, line {number} is damaged. Delete the line to have it asked again."
+                    ) from None
+                # A killed run can leave half a line, which the next record overwrites.
+                self._torn, self._unended = len(line), False
 
     def append(self, record: Record) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if self._torn:
-            os.truncate(self.path, self.path.stat().st_size - len(self._torn))
-            self._torn = b""
+            os.truncate(self.path, self.path.stat().st_size - self._torn)
         with self.path.open("ab") as file:
-            file.write(record.model_dump_json().encode() + b"\n")
+            file.write(b"\n" * self._unended + record.model_dump_json().encode() + b"\n")
+        self._torn, self._unended = 0, False
         self._take(record)
 
     def _take(self, record: Record) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import reprlib
 import tomllib
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,7 +25,8 @@ from pearl_agent.errors import InputError
 from pearl_agent.times import parse_age
 
 SETTINGS_FILE = Path("pearl.toml")
-_MOST_DOTS = 500
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*){32}""")
+"""`tomllib` takes time and memory by the square of the parts of a dotted key."""
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 200
 
@@ -81,8 +83,6 @@ class Settings(BaseSettings):
     @field_validator("memory", "prompts", "tools", "subtitles")
     @classmethod
     def _expand_home(cls, path: Path | None) -> Path | None:
-        if "\0" in str(path):
-            raise ValueError("no path holds a NUL")
         return path and Path(os.path.expanduser(path))  # noqa: PTH111 (Path's fails on ~nobody.)
 
     @field_validator("streams", mode="before")
@@ -90,12 +90,14 @@ class Settings(BaseSettings):
     def _take_camera_numbers(cls, streams: object) -> object:
         if not isinstance(streams, dict):
             return streams
-        return {name: str(it) if isinstance(it, int) else it for name, it in streams.items()}
+        return {name: str(it) if type(it) is int else it for name, it in streams.items()}
 
     @field_validator("notify", mode="before")
     @classmethod
     def _split_addresses(cls, addresses: object) -> object:
-        return addresses.split() if isinstance(addresses, str) else addresses
+        if not isinstance(addresses, str):
+            return addresses
+        return [address for each in addresses.split() if (address := each.rstrip(",;"))]
 
     @field_validator("max_age", mode="before")
     @classmethod
@@ -141,8 +143,7 @@ def _read_file() -> dict[str, Any]:
     if not SETTINGS_FILE.exists():
         return {}
     text = files.read_text(SETTINGS_FILE, files.SETTINGS)
-    # tomllib takes time by the square of the parts in a dotted key.
-    if any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
+    if _DEEP_KEY.search(text):
         raise files.outsize(SETTINGS_FILE, RecursionError())
     try:
         table = tomllib.loads(text)
@@ -157,6 +158,12 @@ def _read_file() -> dict[str, Any]:
         if (name := _setting_called(key)) in settings:
             raise InputError(f"{SETTINGS_FILE} sets {name} twice. Take one out.")
         settings[name] = value
+        for each in value.values() if isinstance(value, dict) else [value]:
+            if name != "notify" and isinstance(each, str) and re.search("[\0-\x1f]", each):
+                raise InputError(
+                    f"{SETTINGS_FILE} has a backslash in {name[:40]} that is read as an escape. "
+                    "Put a Windows path in single quotes."
+                )
     _check_streams(settings.get("streams"))
     return settings
 
@@ -179,8 +186,10 @@ def _explain(error: ValidationError) -> str:
     problem = error.errors()[0]
     name = str(problem["loc"][0])
     if problem["type"] != "extra_forbidden":
-        is_secret = not Settings.model_fields[name].repr
-        given = "that" if is_secret else _SHORT.repr(problem["input"])
+        given = "that"
+        if Settings.model_fields[name].repr:  # Any other may be a secret.
+            with suppress(ValueError):  # A number can be too long to write.
+                given = _SHORT.repr(problem["input"])
         return f"The setting {name} cannot be {given}. {problem['msg']}."
     close = difflib.get_close_matches(name[:100], Settings.model_fields, n=1)
     remedy = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(Settings.model_fields)}."

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,9 @@ TOOLS = Limit("a file of tools", 1)
 SUBTITLES = Limit("a file of subtitles", 50)
 MODEL_SETTINGS = Limit("a model's settings", 50)
 BENCHMARK = Limit("a file of annotations or results", 100)
-LOG = Limit("a video's log", 500)
+LOG = Limit("a video's log", 100)
+
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
 def read_bytes(path: Path, limit: Limit) -> bytes:
@@ -49,6 +52,11 @@ def read_text(path: Path, limit: Limit) -> str:
         raise InputError(
             f"{path} is not UTF-8 text, as {limit.kind} must be. Save it as UTF-8."
         ) from None
+
+
+def without_controls(text: str) -> str:
+    """Less what does not show in an editor: a terminal's colours, padding, the marks of joins."""
+    return _CONTROLS.sub("", text)
 
 
 def read_json(path: Path, limit: Limit) -> Any:

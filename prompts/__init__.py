@@ -32,7 +32,8 @@ class Prompts:
 
 
 def _read(path: Path) -> str:
-    return files.read_text(path, files.PROMPT)
+    # A space after a block would bring its line into the prompt.
+    return "\n".join(map(str.rstrip, files.read_text(path, files.PROMPT).split("\n")))
 
 
 def _variables(source: str) -> set[str]:
@@ -61,7 +62,7 @@ def _read_overrides(folder: Path, built_in: dict[str, str]) -> dict[str, Templat
             raise files.outsize(path, error) from None
         if unknown:
             raise InputError(
-                f"{path} uses {min(unknown)}, which has no value. "
+                f"{path} uses {min(unknown)[:80]}, which has no value. "
                 f"It can use: {', '.join(sorted(offered)) or 'no variables'}."
             )
     return overrides

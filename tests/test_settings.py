@@ -25,6 +25,11 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("max_frames = 'many'", "max_frames cannot be 'many'"),
         ("method = paper", "line 1"),
         ("max_age = 30", "'30' is not an age"),
+        (r'memory = "C:\temp\new"', "single quotes"),
+        ("[streams]\n" + r'door = "D:\films\two.mp4"', "single quotes"),
+        ("[streams]\ndoor = true", "streams cannot be"),
+        ("top-k = 1\ntop_k = 2", "sets top_k twice"),
+        ("[streams]\ndoor = 0\nnotify = 'json://a'", "Move it above [streams]"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, text, cause):
@@ -32,3 +37,11 @@ def test_a_wrong_setting_is_named(tmp_path, text, cause):
     with pytest.raises(InputError) as caught:
         Settings()
     assert cause in str(caught.value)
+
+
+def test_cameras_and_addresses_read_as_they_are_typed(tmp_path):
+    text = "Notify = 'json://a/?to=b,c, mqtt://d/e'\n[Streams]\n'Front door' = 'a.mp4'\ndesk = 0\n"
+    (tmp_path / "pearl.toml").write_text(text)
+    settings = Settings()
+    assert settings.streams == {"Front door": "a.mp4", "desk": "0"}
+    assert settings.notify == ("json://a/?to=b,c", "mqtt://d/e")

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 from spellchecker import SpellChecker
 
@@ -61,8 +61,9 @@ def with_names_mended(text: str, known: Collection[str]) -> str:
             return match[0]
         if typed.endswith("s") and typed[:-1] in folded:
             return f"{match[0][:-1]}'s"
-        slips = () if words.is_ordinary(typed) else _speller().edit_distance_1(typed)
-        close = [k for k in folded if k in slips and (len(k) > 4 or sorted(k) == sorted(typed))]
+        alike = [k for k in folded if abs(len(k) - len(typed)) < 2 and len({*k} ^ {*typed}) < 3]
+        slips = _speller().edit_distance_1(typed) if alike and not words.is_ordinary(typed) else ()
+        close = [k for k in alike if k in slips and (len(k) > 4 or sorted(k) == sorted(typed))]
         return folded[close[0]] if len(close) == 1 else match[0]
 
     return re.sub(r"[^\W\d_]+", mended, text)
@@ -109,10 +110,15 @@ def _mended(word: str, vocabulary: Collection[str]) -> str:
             slip = float(is_expected and len(word) > 4 and meant[0] == word[0])
         return slip * math.sqrt(speller[meant]) * (_EXPECTED if is_expected else 1)
 
-    close = sorted(filter(words.is_ordinary, speller.known(speller.edit_distance_1(word))))
+    close = _words_near(word)
     best = max(close, key=likelihood, default=word)
     is_a_word = word in speller and best not in vocabulary
     return word if is_a_word or not likelihood(best) else best
+
+
+@lru_cache(maxsize=1024)
+def _words_near(word: str) -> list[str]:
+    return sorted(filter(words.is_ordinary, _speller().known(_speller().edit_distance_1(word))))
 
 
 @cache

@@ -10,6 +10,8 @@ from pearl_agent.models.interface import ToolCall
 TOOL_CALL_TOKENS = 384
 """The longest reply that a model may spend on one step's calls."""
 
+_MOST_OPENINGS = 64
+"""More than fit in so many tokens. Each that fails may have been read to the end of the reply."""
 _OPENING = re.compile(r"<function=([^<>\n]+)>|<tool_call>\s*|\A\s*(?=\{)")
 _BODY = re.compile(r"((?:(?!<function=).)*?)</function>", re.DOTALL)
 # Models sometimes leave a parameter unclosed.
@@ -23,7 +25,9 @@ def parse_tool_calls(reply: str, tools: Sequence[Mapping[str, Any]] = ()) -> lis
     """The well-formed calls in a reply, in order. `tools` tell which of XML's values are text."""
     calls: list[ToolCall | None] = []
     at = 0
-    while opening := _OPENING.search(reply, at):
+    for _ in range(_MOST_OPENINGS):
+        if not (opening := _OPENING.search(reply, at)):
+            break
         at = opening.end()
         if name := opening[1]:
             if body := _BODY.match(reply, at):
@@ -32,7 +36,7 @@ def parse_tool_calls(reply: str, tools: Sequence[Mapping[str, Any]] = ()) -> lis
             continue
         try:
             written, at = json.JSONDecoder().raw_decode(reply, at)
-        except ValueError:
+        except (ValueError, RecursionError):
             at = max(at, 1)
             continue
         for call in written if isinstance(written, list) else [written]:  # SmolLM2 writes a list.
@@ -46,7 +50,7 @@ def make_tool_call(name: object, arguments: object) -> ToolCall | None:
     if isinstance(arguments, str) and arguments:
         try:
             arguments = json.loads(arguments)
-        except ValueError:
+        except (ValueError, RecursionError):
             return None
     arguments = arguments or {}
     if isinstance(name, str) and isinstance(arguments, dict):
@@ -69,5 +73,5 @@ def _value(text: str, field: Mapping[str, Any]) -> Any:
         return None if "null" in types and word in ("null", "none") else text
     try:
         return _CONSTANTS[word] if word in _CONSTANTS else json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text

@@ -32,9 +32,7 @@ _BRIEFEST = 0.05
 """Seconds. Captions that roll use a shorter cue to move a line up."""
 _LONGEST = 60.0
 _INTERLEAVING = 2.0
-_DRAWING = re.compile(r"\{[^}]*\\p[1-9][^}]*\}.*?(\{[^}]*\\p0[^}]*\}|$)")
-_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
-"""FFmpeg takes a NUL for the end of the file."""
+_DRAWING = re.compile(r"\{(?=[^{}]*\\p[1-9])[^{}]*\}.*?(\{(?=[^{}]*\\p0)[^{}]*\}|$)")
 _TIME = r"((?:\d+:)?\d\d?:\d\d?(?:[,.]\d+|:\d{3})?)"
 _TIMING = re.compile(rf"{_TIME} *-+> *{_TIME}(?!\S)")
 _END = attrgetter("end")
@@ -127,8 +125,9 @@ def embedded(connect: Callable[[], InputContainer], picture: int, origin: float)
 
 
 def _tidied(text: str) -> str:
+    text = files.without_controls("\n".join(text.splitlines()))  # FFmpeg would stop at a NUL.
     # YouTube begins a cue with a line of one space. Anywhere else such a line ends the cue.
-    text = re.sub(r"(-->.*\n) \n", r"\1", _CONTROLS.sub("", "\n".join(text.splitlines())))
+    text = re.sub(r"(?m)^(?=.*-->)(.*\n) \n", r"\1", text)
     return "".join(f"{line.strip()}\n" for line in text.split("\n"))
 
 
@@ -136,7 +135,7 @@ def _retimed(text: str, label: str) -> str:
     """With times in the one form that FFmpeg reads. It would drop the other cues in silence."""
     lines, skipped = text.split("\n"), []
     for index, line in enumerate(lines):
-        if re.match(r"[\d:,. -]+-+>", line) and ":" in line:
+        if re.match(r"[\d:,. -]+->", line) and ":" in line:
             match = _TIMING.match(line)
             start, end = map(_stamp, match.groups()) if match else ("00:00:00.000",) * 2
             lines[index] = f"{start} --> {max(start, end)}"
@@ -182,9 +181,9 @@ def _lines(packet: "av.Packet[Any]") -> list[str]:
         return []
     text = r"\N".join(event.split(",", 8)[-1] for event in events)
     if packet.stream.codec_context.name in {"ass", "ssa"}:
-        text = re.sub(r"\{[^}]*\}", "", _DRAWING.sub("", text)).replace(r"\n", " ")
+        text = re.sub(r"\{[^{}]*\}", "", _DRAWING.sub("", text)).replace(r"\n", " ")
     else:
-        text = re.sub(r"\{\\[^}]*\}", "", text.replace(r"\{{}", "{"))
+        text = re.sub(r"\{\\[^{}]*\}", "", text.replace(r"\{{}", "{"))
         text = re.sub("\\\\([{}])|\u2060", r"\1", text)
     lines = (" ".join(line.split()) for line in text.replace(r"\h", " ").split(r"\N"))
     return list(filter(None, lines))
