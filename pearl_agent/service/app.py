@@ -6,10 +6,13 @@ from importlib import import_module
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from pearl_agent.service import routes
 from pearl_agent.service.guard import Guard
+from pearl_agent.service.mcp_tools import build_mcp
 from pearl_agent.service.refusals import explain_failures
 from pearl_agent.service.running import Service
 from pearl_agent.service.schemas import Error
@@ -17,9 +20,16 @@ from pearl_agent.service.tokens import Token
 
 
 def build_app(service: Service, token: Token, hosts: Iterable[str] = ()) -> ASGIApp:
+    mcp = build_mcp(service)
+    # Our guard has seen to Host and Origin. Nothing is pushed, so there are no sessions.
+    mcp_app = mcp.streamable_http_app(
+        stateless_http=True,
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
     app = FastAPI(
         title="PEARL Agent",
         version=version("pearl-agent"),
+        lifespan=lambda _: mcp.session_manager.run(),
         docs_url=None,  # Both pages would fetch their scripts from elsewhere.
         redoc_url=None,
         redirect_slashes=False,
@@ -29,4 +39,5 @@ def build_app(service: Service, token: Token, hosts: Iterable[str] = ()) -> ASGI
     explain_failures(app)
     for module in pkgutil.iter_modules(routes.__path__):
         app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    app.router.routes.append(Route("/mcp", mcp_app, methods=["POST"]))
     return Guard(app, token, hosts)

@@ -20,6 +20,9 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 STALL_SECONDS = 30.0
+_MENDED_SECONDS = 5.0
+_QUIET_SECONDS = 60.0
+"""A failure that comes again within this time is not logged again."""
 _CLOSING_SECONDS = 1.0
 
 
@@ -33,6 +36,8 @@ class Played:
         """While the source is not open, one that knows its past, if it has any."""
         self._player: Player | None = None
         self._error: str | None = None
+        self._cause, self._failed = "", 0.0
+        """The last failure and its time, which outlast a recovery."""
         self._has_broken = False
         self._progress = 0.0, monotonic()
         self._stopping = threading.Event()
@@ -83,13 +88,19 @@ class Played:
             error=(lost if player else self._error) if state == "down" else None,
         )
 
+    @property
     def has_stalled(self) -> bool:
-        """Whether pictures are there to be taken, and are not. Call it every so often."""
-        player, (reached, since) = self._player, self._progress
-        if not player or player.time != reached or self.state not in ("live", "playing"):
-            self._progress = player.time if player else 0.0, monotonic()
-            return self._has_broken and self.state not in ("live", "playing", "ended")
-        return monotonic() - since > STALL_SECONDS
+        """Whether its thread keeps failing, or takes no picture though there are some."""
+        return self._has_broken or monotonic() - self._progress[1] > STALL_SECONDS
+
+    def note_progress(self) -> None:
+        """Call every second or so."""
+        player, state = self._player, self.state
+        time = player.time if player else 0.0
+        if state not in ("live", "playing") or time != self._progress[0]:
+            self._progress = time, monotonic()
+        if state in ("live", "playing", "ended") and monotonic() - self._failed > _MENDED_SECONDS:
+            self._has_broken = False
 
     def _run(self) -> None:
         while not self._stopping.is_set():
@@ -102,13 +113,17 @@ class Played:
             except Exception as error:
                 self._has_broken = True
                 self._fail(f"It failed with {type(error).__name__}. The log has the cause.", error)
+            if not self._stopping.is_set():
+                with suppress(Exception):  # The next round meets the same, and reports it.
+                    self._recall()
             self._stopping.wait(RETRY_SECONDS)
         self._put_away()
 
     def _fail(self, cause: str, bug: Exception | None = None) -> None:
-        if cause != self._error and not self._stopping.is_set():
+        is_news = cause != self._cause or monotonic() - self._failed > _QUIET_SECONDS
+        if is_news and not self._stopping.is_set():
             log.warning("%s is down, and will be tried again. %s", self.name, cause, exc_info=bug)
-        self._error = cause
+        self._error, self._cause, self._failed = cause, cause, monotonic()
 
     def _play(self, source: Source) -> None:
         stored = self._stored()
@@ -132,9 +147,12 @@ class Played:
 
     def _resumed_at(self, assistant: Assistant) -> float:
         """Where a file had got to, whether the service was stopped or killed."""
-        stored = [end for _, end in assistant.memory.covered(assistant.stream)]
+        memory, stream = assistant.memory, assistant.stream
+        stored = [end for _, end in memory.covered(stream)]
+        # A name is known only from its own time on, which may lie in the clip that a kill lost.
+        named = [v.time for each in memory.concepts() for v in each.views if v.stream == self.name]
         duration = assistant.source and assistant.source.duration
-        reached = max([assistant.stream.position, *stored])
+        reached = max([stream.position, *stored, *named])
         return min(reached, duration) if duration else reached
 
     def _recall(self) -> None:

@@ -5,55 +5,52 @@ A route takes it as `service: Running`. One that reads is a plain `def`, and so 
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import monotonic
-from typing import Annotated, Any, Literal, Unpack
+from typing import Annotated
 
 from fastapi import Depends, Request
 
-from pearl_agent.agent.turn import check_message
-from pearl_agent.agent.turns import Token, Turn
-from pearl_agent.assistant import Asking, Assistant
+from pearl_agent.agent.model_calls import warm_up
+from pearl_agent.assistant import Assistant
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.library import Library
-from pearl_agent.methods import method_named
-from pearl_agent.service.events import Events
+from pearl_agent.service.desk import Desk
 from pearl_agent.service.listing import Entry
-from pearl_agent.service.placing import unplaced
 from pearl_agent.service.playing import Played
-from pearl_agent.service.questions import Question, Questions
 from pearl_agent.service.refusals import Refusal
-from pearl_agent.service.schemas import Health, StreamStatus
+from pearl_agent.service.schemas import Health, Stage, StreamStatus
 
 log = logging.getLogger(__name__)
 
-Change = Literal["names", "watches"]
-
-_TICK_SECONDS = 0.2
-_STATE_SECONDS = 1.0
-_RETRY_SECONDS = 10.0
+RETRY_SECONDS = 10.0
+STALL_SECONDS = 60.0
+_NOTICE_SECONDS, _STATE_SECONDS = 0.1, 1.0
 _CLOSING_SECONDS = 3.0
 _BEST_FIRST = ("live", "playing", "ended", "starting", "down")
-_CHANGES: dict[str, Change] = {"definition": "names", "correction": "names", "watch": "watches"}
 
 
-class Service:
+class Service(Desk):
     def __init__(self, library: Library, entries: Sequence[Entry]) -> None:
-        self.library, self.memory, self.settings = library, library.memory, library.settings
-        self.events, self.questions = Events(), Questions()
-        self.failure: PearlError | None = None
+        super().__init__(library.settings)
+        self.library, self.memory = library, library.memory
+        self.failure: BaseException | None = None
         """Why the service cannot go on, if so."""
-        self._ready, self._stopping = threading.Event(), threading.Event()
-        self.streams = [Played(entry, library, self._ready) for entry in entries]
-        method = method_named(self.settings.method, self.settings)
-        self._unplaced = unplaced(method, [each.name for each in self.streams])
+        self._can_see, self._stopping = threading.Event(), threading.Event()
+        self._is_loaded = False
+        self._failing: dict[Callable[[], None], Stage] = {}
+        self._told = next((notice.id for notice in self.memory.notices.last(1)), 0)
+        self._chores: list[threading.Thread] = []
+        self.streams = [Played(entry, library, self._can_see) for entry in entries]
 
     def start(self) -> None:
-        for job in (self._load, self._tick):
-            threading.Thread(target=job, name=f"pearl{job.__name__}", daemon=True).start()
+        threading.Thread(target=self._load, name="pearl-load", daemon=True).start()
         for stream in self.streams:
             stream.start()
+        self._repeat(self._tell_state, _STATE_SECONDS, "streams")
+        self._repeat(self._tell_notices, _NOTICE_SECONDS, "notices")
+        self._repeat(self._overhear, _NOTICE_SECONDS, "notices")
 
     def stop(self) -> None:
         """End the answers and event streams, so that no connection is left to wait for."""
@@ -66,17 +63,17 @@ class Service:
         deadline = monotonic() + _CLOSING_SECONDS
         for stream in self.streams:
             stream.stop()
-        for each in (*self.streams, self.questions):
+        for each in (*self.streams, *self._chores, self.questions):
             each.join(max(0.0, deadline - monotonic()))
 
     def stream(self, name: str | None = None) -> Played:
         """The stream of this name. Without one, the first of those that are most nearly live."""
         if not name:
-            return min(self.streams, key=lambda e: (not e.assistant, _BEST_FIRST.index(e.state)))
+            return min(self.streams, key=lambda e: (_BEST_FIRST.index(e.state), not e.assistant))
         for stream in self.streams:
             if stream.is_called(name):
                 return stream
-        served = ", ".join(repr(stream.name) for stream in self.streams)
+        served = ", ".join(map(repr, self.stream_names()))
         raise Refusal(404, f"No stream of that name is being served. There are: {served}.")
 
     def assistant(self, name: str | None = None) -> Assistant:
@@ -90,68 +87,100 @@ class Service:
         """Those of all the streams that have one."""
         return [assistant for stream in self.streams if (assistant := stream.assistant)]
 
+    def stream_names(self) -> list[str]:
+        return [stream.name for stream in self.streams]
+
     def statuses(self) -> list[StreamStatus]:
         return [stream.status() for stream in self.streams]
 
-    def changed(self, what: Change) -> None:
-        """Tell the clients to fetch something again. Any thread may call this."""
-        self.events.publish("changed", {"what": what})
+    def reading(self) -> AbstractContextManager[Library]:
+        return nullcontext(self.library)
+
+    @contextmanager
+    def lending(
+        self, stream: str | None, unwanted: threading.Event | None = None, *, write: bool = False
+    ) -> Iterator[Assistant]:
+        while unwanted and self.stream(stream).state == "starting" and not unwanted.wait(0.05):
+            pass
+        yield self.assistant(stream)
 
     def health(self) -> Health:
-        stalled = ["streams"] if any(each.has_stalled() for each in self.streams) else []
-        status = "stalled" if stalled else "ok" if self._ready.is_set() else "starting"
-        return Health(status=status, stalled=stalled)
-
-    def ask(
-        self,
-        text: str,
-        stream: str | None = None,
-        on_token: Callable[[str], object] = lambda text: None,
-        **how: Unpack[Asking],
-    ) -> Question[dict[str, Any]]:
-        """Queue a remote turn. `await service.ask(...).answered(request)` gives its JSON."""
-        check_message(text)
-        if stream:
-            self.stream(stream)
-        elif len(self.streams) > 1:
-            if how.get("box") or how.get("at") is not None:
-                raise InputError("A box or a time belongs to one stream. Say which, as stream.")
-            how["method"] = self._unplaced
-
-        def answer(unwanted: threading.Event) -> dict[str, Any]:
-            assistant = self.settled(stream, unwanted)
-            where = {"stream": assistant.stream.name}
-            how.update({"cancel": unwanted, "remote": True})
-            with closing(assistant.events(text, **how)) as events:
-                for event in events:
-                    if isinstance(event, Token):
-                        on_token(event.text)
-                        said = {"conversation": how.get("conversation", ""), "text": event.text}
-                        self.events.publish("token", where | said)
-            assert isinstance(event, Turn)
-            if event.kind in _CHANGES:
-                self.changed(_CHANGES[event.kind])
-            return event.to_json() | where
-
-        return self.questions.submit(answer)
-
-    def settled(self, name: str | None, unwanted: threading.Event) -> Assistant:
-        """`assistant`, once the stream has either started or failed to."""
-        while self.stream(name).state == "starting" and not unwanted.wait(0.05):
-            pass
-        return self.assistant(name)
+        """It takes no lock, so that it answers whatever has stalled."""
+        stalled = set(self._failing.copy().values())
+        if any(stream.has_stalled for stream in self.streams):
+            stalled.add("streams")
+        if self._is_loaded and self.library.worker.has_stalled(STALL_SECONDS):
+            stalled.add("worker")
+        if stalled:
+            return Health(status="stalled", stalled=sorted(stalled))
+        return Health(status="ok" if self._is_loaded else "starting", stalled=[])
 
     def _load(self) -> None:
+        """A model's server may come up later than we do. A wrong setting will not mend itself."""
+        models = self.library.models
         try:
-            self.library.models.expect_answers().load()
-            self.library.bind_models()
-            self._ready.set()
-        except PearlError as error:
-            self.failure = error
+            models.expect_answers()
+            while not self._is_loaded and not self._stopping.is_set():
+                try:
+                    models.load(vlm=False)
+                    self.library.bind_models()
+                    self._can_see.set()
+                    models.load()
+                    warm_up(models, self._prompts, self._method.users_tools(self._extra))
+                except InputError:
+                    raise
+                except PearlError as error:
+                    if self._load not in self._failing:
+                        log.warning(
+                            "A model could not be loaded, and will be tried again. %s", error
+                        )
+                    self._failing[self._load] = "models"
+                    self._stopping.wait(RETRY_SECONDS)
+                else:
+                    self._failing.pop(self._load, None)
+                    self._is_loaded = True
+        except BaseException as error:
+            self._give_up(error)
 
-    def _tick(self) -> None:
-        while not self._stopping.wait(_STATE_SECONDS):
+    def _give_up(self, error: BaseException) -> None:
+        if not self._stopping.is_set():
+            self.failure = self.failure or error
+
+    def _repeat(self, chore: Callable[[], None], seconds: float, stage: Stage) -> None:
+        def run() -> None:
+            while not self._stopping.wait(seconds):
+                try:
+                    chore()
+                    self._failing.pop(chore, None)
+                except Exception as error:
+                    if chore not in self._failing and not self._stopping.is_set():
+                        bug = None if isinstance(error, PearlError) else error
+                        log.warning("The %s are held up. %s", stage, error, exc_info=bug)
+                    self._failing[chore] = stage
+
+        self._chores.append(threading.Thread(target=run, name=f"pearl-{stage}", daemon=True))
+        self._chores[-1].start()
+
+    def _tell_state(self) -> None:
+        try:
+            self.library.worker.check()
+        except BaseException as error:  # No stream can go on without it.
+            self._give_up(error)
+        for stream in self.streams:
+            stream.note_progress()
+        if self.events:
             self.events.publish("state", [each.model_dump() for each in self.statuses()])
+
+    def _tell_notices(self) -> None:
+        for notice in self.memory.notices.after(self._told):
+            self._told = notice.id
+            self.events.publish("notice", notice.to_json())
+
+    def _overhear(self) -> None:
+        """Asking for notices is what makes the watches go through new speech."""
+        for assistant in self.assistants():
+            if assistant.source:
+                assistant.notices()
 
 
 async def _service_of(request: Request) -> Service:

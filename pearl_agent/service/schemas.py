@@ -7,7 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from pearl_agent.agent.turns import Kind
 from pearl_agent.types import Evidence
 
-State = Literal["starting", "live", "playing", "ended", "down"]
+State = Literal["starting", "live", "playing", "ended", "down", "stored"]
+"""Only `pearl mcp`, which plays nothing, has `stored`."""
+Stage = Literal["models", "worker", "streams", "notices"]
 
 
 class Error(BaseModel):
@@ -20,7 +22,7 @@ class Message(BaseModel):
 
 class Health(BaseModel):
     status: Literal["starting", "ok", "stalled"]
-    stalled: list[Literal["models", "worker", "streams", "notices"]]
+    stalled: list[Stage]
 
 
 class StreamStatus(BaseModel):
@@ -54,7 +56,7 @@ class Answered(Said):
     model_config = ConfigDict(extra="allow")
 
     tools: list[str]
-    visible: list[str] = Field(default=[], description="Only if the turn looked.")
+    visible: list[str] | None = Field(default=None, description="Only if the turn looked.")
     query: dict[str, Any] | None
     seconds: float
 
