@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field
 from pearl_agent.errors import PearlError
 from pearl_agent.exports import reports, tables
 from pearl_agent.models.interface import ToolCall
-from pearl_agent.service.desk import Desk, reached
 from pearl_agent.service.questions import Question
+from pearl_agent.service.reception import Reception, reached
 from pearl_agent.service.schemas import Answered, StreamStatus
 
 _INSTRUCTIONS = (
@@ -47,7 +47,7 @@ class Notices(BaseModel):
     last: int = Field(description="What to give as `after` next time.")
 
 
-def build_mcp(desk: Desk) -> MCPServer:
+def build_mcp(reception: Reception) -> MCPServer:
     server = MCPServer(
         "pearl-agent",
         version=version("pearl-agent"),
@@ -55,13 +55,13 @@ def build_mcp(desk: Desk) -> MCPServer:
         log_level=None,
         subscriptions=False,
     )
-    _add_the_papers(server, desk)
-    _add_turns(server, desk)
-    _add_records(server, desk)
+    _add_the_papers(server, reception)
+    _add_turns(server, reception)
+    _add_records(server, reception)
     return server
 
 
-def _add_the_papers(server: MCPServer, desk: Desk) -> None:
+def _add_the_papers(server: MCPServer, reception: Reception) -> None:
     @server.tool("Register_Concept", annotations=_ADDS)
     async def register_concept(
         name: str,
@@ -75,20 +75,20 @@ def _add_the_papers(server: MCPServer, desk: Desk) -> None:
         arguments = {"name": name, "kind": kind, "subject": subject, "period": period}
         with _explained():
             call = ToolCall("Register_Concept", arguments)
-            return await _turn(desk.call(call, f"This is {name}.", stream, at))
+            return await _turn(reception.call(call, f"This is {name}.", stream, at))
 
     def add_querying(name: str, description: str) -> None:
         @server.tool(name, description=description, annotations=_READS)
         async def run(query: str, stream: Stream = None) -> Answered:
             with _explained():
-                return await _turn(desk.call(ToolCall(name, {"query": query}), query, stream))
+                return await _turn(reception.call(ToolCall(name, {"query": query}), query, stream))
 
     add_querying("Retrieve_Concepts", "Describe the named concepts that a question mentions.")
     add_querying("Rewrite_Query", "Replace the names in a question by what they look like.")
     add_querying("Search_Stream", "Find earlier moments by what was shown or said. See Frame.")
 
 
-def _add_turns(server: MCPServer, desk: Desk) -> None:
+def _add_turns(server: MCPServer, reception: Reception) -> None:
     @server.tool("Ask", annotations=_ADDS)
     async def ask(
         text: str,
@@ -99,21 +99,21 @@ def _add_turns(server: MCPServer, desk: Desk) -> None:
     ) -> Answered:
         """Say anything that the chat takes: "Where is Mira?", "This is Tofu", "Stop watching"."""
         with _explained():
-            return await _turn(desk.ask(text, stream, conversation=conversation))
+            return await _turn(reception.ask(text, stream, conversation=conversation))
 
     @server.tool("Watch", annotations=_ADDS)
     async def watch(event: str, stream: Stream = None) -> Answered:
         """Have a notice stored whenever this happens, such as "a stranger is in the yard"."""
         with _explained():
-            return await _turn(desk.call(ToolCall("Watch", {"event": event}), event, stream))
+            return await _turn(reception.call(ToolCall("Watch", {"event": event}), event, stream))
 
 
-def _add_records(server: MCPServer, desk: Desk) -> None:
+def _add_records(server: MCPServer, reception: Reception) -> None:
     @server.tool("Streams", annotations=_READS)
     def streams() -> Streams:
         """List the videos and cameras, how far each has got, and who is on screen."""
         with _explained():
-            return Streams(streams=desk.statuses())
+            return Streams(streams=reception.statuses())
 
     @server.tool("Timeline", annotations=_READS)
     def timeline(
@@ -122,7 +122,7 @@ def _add_records(server: MCPServer, desk: Desk) -> None:
         limit: Limit = 100,
     ) -> Timeline:
         """List the latest visits, oldest first: who was in which stream, from when to when."""
-        with _explained(), desk.reading() as library:
+        with _explained(), reception.reading() as library:
             see = library.stored_sight
             report, _ = reports.stored_report(library.memory, see, names or (), stream)
         return Timeline(
@@ -134,14 +134,14 @@ def _add_records(server: MCPServer, desk: Desk) -> None:
     @server.tool("Notices", annotations=_READS)
     def notices(after: Annotated[int, Field(ge=0)] = 0, limit: Limit = 100) -> Notices:
         """List what the watches have raised since the notice with this id, oldest first."""
-        with _explained(), desk.reading() as library:
+        with _explained(), reception.reading() as library:
             found = library.memory.notices.after(after, limit)
         return Notices(notices=[e.to_json() for e in found], last=found[-1].id if found else after)
 
     @server.tool("Frame", annotations=_READS, structured_output=False)
     def frame(stream: Stream = None, time: Seconds = None) -> list[str | Image]:
         """Show a stream's picture: the latest, or the last one kept at or before a time."""
-        with _explained(), desk.lending(stream) as assistant:
+        with _explained(), reception.lending(stream) as assistant:
             moment = assistant.moment(None if time is None else reached(assistant, time))
             still = moment.current[-1]
             when = tables.time_in_words(assistant.stream.epoch, still.time)

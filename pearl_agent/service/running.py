@@ -14,11 +14,11 @@ from fastapi import Depends, Request
 
 from pearl_agent.agent.model_calls import warm_up
 from pearl_agent.assistant import Assistant
-from pearl_agent.errors import InputError, PearlError
+from pearl_agent.errors import InputError, ModelError, PearlError
 from pearl_agent.library import Library
-from pearl_agent.service.desk import Desk
 from pearl_agent.service.listing import Entry
 from pearl_agent.service.playing import Played
+from pearl_agent.service.reception import Reception
 from pearl_agent.service.refusals import Refusal
 from pearl_agent.service.schemas import Health, Stage, StreamStatus
 
@@ -31,7 +31,7 @@ _CLOSING_SECONDS = 3.0
 _BEST_FIRST = ("live", "playing", "ended", "starting", "down")
 
 
-class Service(Desk):
+class Service(Reception):
     def __init__(self, library: Library, entries: Sequence[Entry]) -> None:
         super().__init__(library.settings)
         self.library, self.memory = library, library.memory
@@ -87,6 +87,9 @@ class Service(Desk):
         """Those of all the streams that have one."""
         return [assistant for stream in self.streams if (assistant := stream.assistant)]
 
+    def called(self, name: str) -> str:
+        return self.stream(name).name
+
     def stream_names(self) -> list[str]:
         return [stream.name for stream in self.streams]
 
@@ -127,13 +130,12 @@ class Service(Desk):
                     self._can_see.set()
                     models.load()
                     warm_up(models, self._prompts, self._method.users_tools(self._extra))
-                except InputError:
-                    raise
                 except PearlError as error:
+                    is_outage = isinstance(error.__context__, ModelError)
+                    if isinstance(error, InputError) and not is_outage:
+                        raise
                     if self._load not in self._failing:
-                        log.warning(
-                            "A model could not be loaded, and will be tried again. %s", error
-                        )
+                        log.warning("Loading a model will be tried again. %s", error)
                     self._failing[self._load] = "models"
                     self._stopping.wait(RETRY_SECONDS)
                 else:

@@ -8,14 +8,14 @@ from pearl_agent.assistant import Assistant
 from pearl_agent.config import Settings, latest_memory
 from pearl_agent.library import Library
 from pearl_agent.memory import Memory, MemoryBusy, Stream
-from pearl_agent.service.desk import Desk
+from pearl_agent.service.reception import Reception
 from pearl_agent.service.schemas import StreamStatus
 from pearl_agent.toolkit import Models
 
 _LAG_CLIPS = 1000
 
 
-class Stored(Desk):
+class Stored(Reception):
     def __init__(self, settings: Settings) -> None:
         self._path = settings.memory or latest_memory()
         Memory(self._path, write=False).close()

@@ -1,6 +1,7 @@
 """The real service on a free loopback port, on a thread of the test's process."""
 
 import json
+import socket
 import threading
 
 import httpx2
@@ -34,6 +35,16 @@ class Served:
 
     def new_client(self, **how):
         return httpx2.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, **how)
+
+    def connect(self):
+        """A bare connection, for what no well-behaved client does."""
+        return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+
+    def head(self, method, path, length=0):
+        return (
+            f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.token}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {length}\r\n\r\n"
+        ).encode()
 
     def get(self, path, **query):
         reply = self.client.get(path, params=query or None)

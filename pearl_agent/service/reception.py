@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Literal, Unpack
 
@@ -23,15 +24,23 @@ from pearl_agent.service.events import Events
 from pearl_agent.service.placing import POINTING, unplaced, which_of
 from pearl_agent.service.questions import Question, Questions
 from pearl_agent.service.schemas import StreamStatus
+from pearl_agent.session.clerk import Clerk
+from pearl_agent.session.commands import COMMANDS
 
 Change = Literal["names", "watches"]
 
 _CHANGES: Mapping[str, Change] = {"definition": "names", "correction": "names", "watch": "watches"}
+_COMMANDS = {
+    name: replace(command, arguments=command.arguments.removesuffix(" [PHOTO]"))
+    for name, command in COMMANDS.items()
+    if not command.run or name in ("/help", "/concepts", "/captions", "/streams")
+}
+"""Those of the chat that erase nothing, write no file and move no playback."""
 _AHEAD = 1.0
 """Seconds by which a client's idea of a stream's time may run ahead of it."""
 
 
-class Desk(ABC):
+class Reception(ABC):
     """Every turn that it takes is remote."""
 
     def __init__(self, settings: Settings) -> None:
@@ -58,6 +67,10 @@ class Desk(ABC):
     ) -> AbstractContextManager[Assistant]:
         """A stream's assistant. With `unwanted`, it may be waited for until that is set."""
 
+    def called(self, name: str) -> str:
+        """A stream's name as the memory has it, where that can be told without waiting."""
+        return name
+
     def changed(self, what: Change) -> None:
         """Tell the clients to fetch something again. Any thread may call this."""
         self.events.publish("changed", {"what": what})
@@ -69,9 +82,9 @@ class Desk(ABC):
         on_token: Callable[[str], object] = lambda text: None,
         **how: Unpack[Asking],
     ) -> Question[dict[str, Any]]:
-        """Queue a turn. `await desk.ask(...).answered(request)` gives its JSON."""
+        """Queue a turn. `await reception.ask(...).answered(request)` gives its JSON."""
         check_message(text)
-        at = how.get("at")
+        at, stream = how.get("at"), stream and self.called(stream)
         if not stream and len(streams := self.stream_names()) > 1:
             if how.get("box") or at is not None:
                 raise InputError("A box or a time belongs to one stream. Say which, as stream.")
@@ -79,6 +92,8 @@ class Desk(ABC):
 
         def answer(unwanted: threading.Event) -> dict[str, Any]:
             with self.lending(stream, unwanted, write=True) as assistant:
+                if turn := Clerk(assistant, _COMMANDS).turn_for(text):
+                    return self._concluded(turn, assistant)
                 if isinstance(at, float | int):
                     how["at"] = reached(assistant, at)
                 how.update({"cancel": unwanted, "remote": True})
