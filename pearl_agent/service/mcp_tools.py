@@ -11,7 +11,6 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from pearl_agent.errors import PearlError
-from pearl_agent.exports import reports, tables
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.service.questions import Question
 from pearl_agent.service.reception import Reception, reached

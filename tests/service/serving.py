@@ -10,7 +10,7 @@ from pearl_agent import Settings
 from pearl_agent.service.server import Server
 from tests.video.servers import wait_until
 
-PATIENCE = 120
+PATIENCE = 25
 
 
 class Served:

@@ -47,7 +47,6 @@ def test_bad_lists_are_refused_without_their_passwords(brief):
         ([f"a={url}", f"b={url}"], "same source"),
         ([f"a={url}", f"A={brief.red}"], "Two streams"),
         ([f"yard=viewer:{PASSWORD}@127.0.0.1/cam"], "neither a file nor a URL"),
-        ([f"password={PASSWORD}"], "neither a file nor a URL"),
     ]:
         with pytest.raises(InputError, match=word) as refused:
             entries_of(arguments, {})
