@@ -32,13 +32,14 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from pearl_agent.service.listing import entries_of
+
     settings = options.settings_from(args)
+    entries = entries_of(args.sources, settings)
 
     from pearl_agent.service.server import Server
 
-    with Server(
-        args.sources, settings, host=args.host, port=args.port, hosts=args.allow_host
-    ) as server:
+    with Server(entries, settings, host=args.host, port=args.port, hosts=args.allow_host) as server:
         say(f"Remembering in {server.service.memory.path}.")
         say(f"The token is in {server.token.kept_in or 'PEARL_TOKEN'}.")
         print(f"Serving on {server.url}", flush=True)

@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
+from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
 from pearl_agent.video.address import Address, may_hold_password
 from pearl_agent.video.opening import open_source
+from pearl_agent.video.source import Source
 
 _NAMED = re.compile(r"([^=/\\:@]+)=(.*)", re.DOTALL)
 _CAMERA = re.compile(r"(?:/dev/video|camera )?([0-9]{1,9})")
@@ -26,15 +28,20 @@ class Entry:
     """Whether the user chose the name."""
     is_file: bool = False
 
+    def open(self) -> Source:
+        return open_source(self.source)
 
-def entries_of(arguments: Sequence[str], table: Mapping[str, str]) -> list[Entry]:
-    """The `[NAME=]SOURCE` arguments or, without any, the table. Nothing is connected to."""
-    given = [_split(each) for each in arguments] or [*table.items()]
+
+def entries_of(arguments: Sequence[str], settings: Settings) -> list[Entry]:
+    """The `[NAME=]SOURCE` arguments or, without any, `[streams]`. Nothing is connected to."""
+    given = [_split(each) for each in arguments] or [*settings.streams.items()]
     if not given:
         raise InputError(
             "There is nothing to serve. Give a file or a camera's URL, "
             "or list some under [streams] in pearl.toml."
         )
+    if settings.stream and len(given) == 1:
+        given = [(given[0][0] or settings.stream, given[0][1])]
     entries: list[Entry] = []
     for name, source in given:
         entry = _entry(source)
@@ -50,6 +57,9 @@ def entries_of(arguments: Sequence[str], table: Mapping[str, str]) -> list[Entry
                     f"Two streams are called {entry.name!r}. Name each, as in yard=SOURCE."
                 )
         entries.append(entry)
+    is_one_file = len(entries) == 1 and entries[0].is_file
+    if settings.subtitles and str(settings.subtitles).lower() != "off" and not is_one_file:
+        raise InputError("--subtitles goes with one video file. Put each beside its video instead.")
     return entries
 
 

@@ -13,7 +13,6 @@ from pearl_agent.service.listing import Entry
 from pearl_agent.service.schemas import State, StreamStatus
 from pearl_agent.session.player import Player
 from pearl_agent.video.live import LiveSource
-from pearl_agent.video.opening import open_source
 from pearl_agent.video.source import Source
 
 log = logging.getLogger(__name__)
@@ -106,7 +105,7 @@ class Played:
         while not self._stopping.is_set():
             try:
                 self._recall()
-                with closing(open_source(self._entry.source)) as source:
+                with closing(self._entry.open()) as source:
                     self._play(source)
             except PearlError as error:
                 self._fail(str(error))

@@ -14,10 +14,9 @@ from pearl_agent.library import Library
 from pearl_agent.service import limits
 from pearl_agent.service.app import build_app
 from pearl_agent.service.connections import Connection
-from pearl_agent.service.listing import entries_of
+from pearl_agent.service.listing import Entry
 from pearl_agent.service.running import Service
 from pearl_agent.service.tokens import Token
-from pearl_agent.toolkit import Models
 
 _GRACE_SECONDS = 2
 
@@ -27,19 +26,17 @@ class Server:
 
     def __init__(
         self,
-        sources: Sequence[str],
+        entries: Sequence[Entry],
         settings: Settings,
         *,
         host: str = "127.0.0.1",
         port: int = 0,
         hosts: Iterable[str] = (),
-        models: Models | None = None,
     ) -> None:
-        entries = entries_of(sources, settings.streams)
         memory = settings.memory or default_memory("served", "streams")
         with ExitStack() as opened:
             self._socket = opened.enter_context(_listen(host, port))
-            library = Library(settings.model_copy(update={"memory": memory}), models)
+            library = Library(settings.model_copy(update={"memory": memory}))
             opened.callback(library.close, _GRACE_SECONDS)
             self.token = Token.of(library.memory.path)
             self.service = Service(library, entries)

@@ -23,7 +23,7 @@ class Token:
         if not (secret.isascii() and secret.isprintable()):
             where = kept_in or "PEARL_TOKEN"
             raise InputError(f"The token in {where} must be one line of ASCII, to fit a header.")
-        self._secret, self.kept_in = secret, kept_in
+        self.secret, self.kept_in = secret, kept_in
         # A browser sends a cookie to every port of a host, so it must not be the token itself,
         # and two services on one host need two names.
         self.cookie = self._derived("cookie")
@@ -47,13 +47,13 @@ class Token:
         return cls(secret, path)
 
     def matches(self, offered: str) -> bool:
-        return _equal(offered.strip(), self._secret)
+        return _equal(offered.strip(), self.secret)
 
     def matches_cookie(self, offered: str) -> bool:
         return _equal(offered, self.cookie)
 
     def _derived(self, purpose: str) -> str:
-        return hmac.new(self._secret.encode(), purpose.encode(), hashlib.sha256).hexdigest()
+        return hmac.new(self.secret.encode(), purpose.encode(), hashlib.sha256).hexdigest()
 
 
 def _equal(offered: str, secret: str) -> bool:

@@ -7,6 +7,7 @@ import threading
 import httpx2
 
 from pearl_agent import Settings
+from pearl_agent.service.listing import entries_of
 from pearl_agent.service.server import Server
 from tests.video.servers import wait_until
 
@@ -17,9 +18,9 @@ class Served:
     """`client` sends the token, and `service` is what the routes are handed."""
 
     def __init__(self, sources, settings, **how):
-        self.server = Server([str(each) for each in sources], settings, **how)
+        self.server = Server(entries_of([*map(str, sources)], settings), settings, **how)
         self.service, self.url, self.port = self.server.service, self.server.url, self.server.port
-        self.token = self.server.token._secret
+        self.token = self.server.token.secret
         self.headers = {"Authorization": f"Bearer {self.token}"}
         self.client = self.new_client(headers=self.headers)
         self.failure = None

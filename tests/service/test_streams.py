@@ -12,7 +12,6 @@ from pearl_agent.cli import main
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.service import playing, running
 from pearl_agent.service.listing import entries_of
-from pearl_agent.service.server import Server
 from tests.service.cameras import PASSWORD
 from tests.service.serving import PATIENCE
 
@@ -34,7 +33,7 @@ def test_an_equals_sign_may_be_part_of_a_source(brief, tmp_path, monkeypatch):
         (f"back  yard={url}", "back yard", url),
         ("desk=0", "desk", "0"),
     ]:
-        (entry,) = entries_of([argument], {})
+        (entry,) = entries_of([argument], Settings())
         assert (entry.name, entry.source) == (name, source)
 
 
@@ -49,7 +48,7 @@ def test_bad_lists_are_refused_without_their_passwords(brief):
         ([f"yard=viewer:{PASSWORD}@127.0.0.1/cam"], "neither a file nor a URL"),
     ]:
         with pytest.raises(InputError, match=word) as refused:
-            entries_of(arguments, {})
+            entries_of(arguments, Settings())
         assert PASSWORD not in str(refused.value)
 
 
@@ -65,9 +64,9 @@ def test_streams_come_from_the_settings_file_into_a_memory_that_stays(serve, bri
     assert second.get("/api/concepts")[0]["name"] == "Mira"
 
 
-def test_a_port_in_use_is_refused_before_a_memory_is_made(brief, tmp_path):
+def test_a_port_in_use_is_refused_before_a_memory_is_made(serve, brief, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
-        Server([str(brief.red)], Settings(memory=tmp_path / "m"), port=taken.getsockname()[1])
+        serve(brief.red, memory=tmp_path / "m", port=taken.getsockname()[1])
     assert not (tmp_path / "m").exists()
 
 
