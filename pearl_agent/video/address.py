@@ -13,8 +13,13 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _SECRET = re.compile(
-    r"((?:pas|pwd|psw|token|key|secret|auth|sig|cred|session)[\w-]*=)[^&]*", re.IGNORECASE
+    r"((?:pas|pw|psw|token|key|secret|auth|sig|cred|session)[\w-]{0,64}=)"
+    # Some recorders join their parameters otherwise, and the channel tells their cameras apart.
+    r"(?:(?![_;]channel=\d)[^&])*",
+    re.IGNORECASE,
 )
+_SHORT_SECRET = re.compile(r"([?&]u(?:se?r|sername)?=[^&]*&p=)[^&]*", re.IGNORECASE)
+"""Alone, `p` may as well be a port or a profile."""
 _HARMLESS = re.compile(
     r"(?:action|cam|camera|ch|channel|fps|profile|resolution|src|stream|subtype)=[\w.-]{1,16}",
     re.IGNORECASE,
@@ -28,6 +33,11 @@ class Address:
     shown: str
     fingerprint: str
     """Tells streams apart, and stays the same when a password changes."""
+    host: str = field(repr=False)
+
+    @property
+    def is_web(self) -> bool:
+        return self.url.startswith("http")
 
     @classmethod
     def parse(cls, text: str) -> "Address":
@@ -43,7 +53,7 @@ class Address:
             raise InputError(f"{scheme}:// streams are not supported. Use RTSP or HTTP.")
         # Some cameras take their password in the path.
         public = host + _SECRET.sub(r"\1***", parts["path"])
-        identity = public + _SECRET.sub(r"\1", query)
+        identity = public + _SECRET.sub(r"\1", _SHORT_SECRET.sub(r"\1", query))
         if "@" in parts["path"] + query and ":" in parts["user"] + host:
             # What looks like a host may be the middle of a password that has a / or ? in it.
             public = "***"
@@ -53,6 +63,7 @@ class Address:
             scheme + match[0][len(scheme) :],
             f"{scheme}://{public}",
             hashlib.sha256(identity.encode()).hexdigest()[:32],
+            re.sub(r":\d+$", "", host).strip("[]").lower(),
         )
 
 

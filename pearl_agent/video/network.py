@@ -1,9 +1,11 @@
 """RTSP and HTTP. FFmpeg's errors quote the URL with its password, so none leaves this module."""
 
 import hashlib
+import os
+import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from typing import Any
 
@@ -11,6 +13,7 @@ import av
 from av.container import InputContainer
 
 from pearl_agent.errors import InputError
+from pearl_agent.video import stills, web
 from pearl_agent.video.address import Address
 from pearl_agent.video.file import FileSource
 from pearl_agent.video.live import STALL_SECONDS, Feed, LiveSource
@@ -20,13 +23,16 @@ from pearl_agent.video.probing import video_tracks
 from pearl_agent.video.sound import main_track
 from pearl_agent.video.timeline import Packets, frame_period
 
-_OPEN_SECONDS = 8.0
 _FILE_READ_SECONDS = 30.0
 _PLAYLISTS = ("hls", "dash")
+_NEEDS_ADDRESS = re.compile(rb"\W*(?:#EXTM3U|<|v=0)")
+"""Text that lists other addresses, which FFmpeg has to fetch for itself."""
 _LIVE_OPTIONS = {
     "rtsp_flags": "prefer_tcp",  # Lost UDP packets smear the picture.
     "analyzeduration": "500000",  # Microseconds. The default holds the first picture for 5 s.
 }
+_PIPED_OPTIONS = _LIVE_OPTIONS | {"protocol_whitelist": "none"}
+"""With no URL to go by, FFmpeg would let a stream name files on this machine."""
 _FILE_OPTIONS = {
     "reconnect": "1",  # Servers hang up on a reader that pauses, and indexing pauses often.
     "reconnect_delay_max": "4",
@@ -35,51 +41,88 @@ _FILE_OPTIONS = {
 
 def open_url(address: Address) -> FileSource | LiveSource:
     """A file if the server says how long it is, otherwise a live stream."""
-    shown = address.shown
-    container = _open_live(address)
-    sized = container.format.name not in _PLAYLISTS and (container.size or 0) > 0
-    if address.url.startswith("http") and (sized or container.duration):
-        with container:
-            fingerprint = _fingerprint(container, shown)
+    shown, sound, client = address.shown, LiveSound(), web.Client(address)
+
+    def reconnect() -> Feed:
+        found = _connect(client, sound)
+        return _feed(found, shown, sound) if isinstance(found, InputContainer) else found
+
+    found = _connect(client, sound)
+    if isinstance(found, InputContainer):
+        with found:
+            fingerprint = _fingerprint(found, shown)
         return FileSource(
             lambda: _open(address, _FILE_OPTIONS, _FILE_READ_SECONDS),
             name=shown,
             location=shown,
             fingerprint=fingerprint,
         )
-    sound = LiveSound()
     return LiveSource(
-        _feed(container, shown, sound),
-        lambda: _feed(_open_live(address), shown, sound),
-        name=shown,
-        location=shown,
-        fingerprint=address.fingerprint,
-        sound=sound,
+        found, reconnect, name=shown, location=shown, fingerprint=address.fingerprint, sound=sound
     )
 
 
-def _open_live(address: Address) -> InputContainer:
-    return _open(address, _LIVE_OPTIONS, STALL_SECONDS)
+def _connect(client: web.Client, sound: LiveSound) -> InputContainer | Feed:
+    """A file's container, or a stream's feed.
+
+    A stream is read from the connection that showed what it is, as a camera may allow only one.
+    """
+    address = client.address
+    if address.is_web:
+        reply = client.get()
+        head = stills.opening_of(reply)
+        if stills.has_pictures(reply, head):
+            if not stills.is_recording(reply):
+                return stills.feed(client, reply)
+            if not stills.is_film(reply):
+                return stills.feed(client, client.get())
+        elif reply.length is None and not _NEEDS_ADDRESS.match(head):
+            with ExitStack() as unless_handed_on:
+                unless_handed_on.callback(reply.close)
+                container = _open(address, _PIPED_OPTIONS, STALL_SECONDS, reply)
+                if not container.duration:
+                    feed = _feed(container, address.shown, sound)
+                    unless_handed_on.pop_all()
+                    return _piped(feed, reply)
+                container.close()
+        reply.close()
+    container = _open(address, _LIVE_OPTIONS, STALL_SECONDS)
+    is_sized = container.format.name not in _PLAYLISTS and (container.size or 0) > 0
+    if address.is_web and (is_sized or container.duration):
+        return container
+    return _feed(container, address.shown, sound)
 
 
-def _open(address: Address, options: dict[str, str], patience: float) -> InputContainer:
+def _piped(feed: Feed, reply: web.Reply) -> Feed:
+    with closing(reply), closing(feed):
+        for picture in feed:
+            yield picture
+            reply.extend()
+
+
+def _open(
+    address: Address, options: dict[str, str], patience: float, reply: web.Reply | None = None
+) -> InputContainer:
+    if address.is_web and "http_proxy" in os.environ and web.is_nearby(address.host):
+        options = options | {"http_proxy": "none"}
     try:
         return av.open(
-            address.url,
+            reply or address.url,
+            "r",
             container_options=options,
-            timeout=(_OPEN_SECONDS, patience),
+            timeout=(web.ANSWER_SECONDS, patience),
             metadata_errors="replace",
         )
     except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
-        problem = "access was refused. Check the user name and password"
+        problem = web.REFUSED
     except av.error.ExitError:
-        problem = "it does not answer. Check the address and that the stream is running"
+        problem = web.SILENT
     except av.error.InvalidDataError:
-        problem = "it is not a video. Give the address of the stream, not of a page that shows it"
+        problem = web.NO_VIDEO
     except av.FFmpegError as error:
-        problem = f"{error.strerror}. Check the address and that the stream is running"
+        problem = web.failed(error.strerror)
     # Raised here, since even `from None` keeps the original as the error's context.
-    raise InputError(f"Cannot open {address.shown}: {problem}.")
+    raise web.refusal(address, problem)
 
 
 def _fingerprint(container: InputContainer, shown: str) -> str:

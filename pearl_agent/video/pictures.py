@@ -1,18 +1,22 @@
 """Still pictures: shrinking, JPEG, and photos."""
 
 import io
+import re
 import stat
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageCms
 import PIL.ImageOps
 from threadpoolctl import ThreadpoolController
 
 from pearl_agent.errors import InputError
 from pearl_agent.types import Image
+from pearl_agent.video import light
 
 PHOTO_ENDINGS = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff"),
@@ -25,6 +29,10 @@ MAX_PHOTO_PIXELS = 178 * 10**6
 
 _PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "JPEG2000")
 """Not all of Pillow's: it hands some to other programs, and a photo may be an upload."""
+_TAGS = re.compile(rb"(?s)colrnclx\0(.)\0(.)|\0\0\0\x04cICP(.)(.)")
+"""The primaries and transfer of an AVIF or a PNG, which Pillow does not pass on."""
+_HEADER_BYTES = 64 * 1024
+_STRIP_ROWS = 64
 _JPEG_QUALITY = 85
 
 # On work this small, OpenCV's and NumPy's threads mostly spin, on cores that the models need.
@@ -89,7 +97,7 @@ def decode_photo(data: bytes, label: str = "that photo") -> Image:
             if photo.width * photo.height > MAX_PHOTO_PIXELS:
                 raise PIL.Image.DecompressionBombError
             PIL.ImageOps.exif_transpose(photo, in_place=True)
-            return _rgb(photo)
+            return _in_srgb(photo, data)
     except PIL.Image.DecompressionBombError:
         raise _too_large(label, f"{MAX_PHOTO_PIXELS // 10**6} megapixels") from None
     except Exception:  # Each decoder has errors of its own for damaged data.
@@ -110,6 +118,35 @@ def _formats(data: bytes) -> tuple[str, ...]:
 
 def _too_large(label: str, limit: str) -> InputError:
     return InputError(f"Cannot read {label}: it is over the limit of {limit}. Use a smaller copy.")
+
+
+def _in_srgb(photo: PIL.Image.Image, data: bytes) -> Image:
+    primaries, transfer = _tags(photo, data)
+    if (icc := photo.info.get("icc_profile")) and transfer not in (light.PQ, light.HLG):
+        # Viewers ignore a profile that is damaged, or is for another kind of picture.
+        with suppress(PIL.ImageCms.PyCMSError):
+            stored = photo if photo.mode == "CMYK" else PIL.Image.fromarray(_rgb(photo))
+            srgb = PIL.ImageCms.createProfile("sRGB")
+            change = PIL.ImageCms.buildTransform(io.BytesIO(icc), srgb, stored.mode, "RGB")
+            return np.array(change.apply(stored))
+        return _rgb(photo)
+    image = _rgb(photo)
+    if not light.is_usual(transfer, primaries):
+        curve = light.curve(transfer)[::257]
+        for top in range(0, len(image), _STRIP_ROWS):
+            strip = image[top : top + _STRIP_ROWS]
+            strip[:] = light.shown(curve.take(strip), transfer, primaries)
+    return image
+
+
+def _tags(photo: PIL.Image.Image, data: bytes) -> tuple[int, int]:
+    """The primaries and the transfer."""
+    if tags := photo.info.get("nclx_profile"):
+        return tags["color_primaries"], tags["transfer_characteristics"]
+    if photo.format in ("AVIF", "PNG") and (match := _TAGS.search(data, 0, _HEADER_BYTES)):
+        primaries, transfer = b"".join(match.groups(b""))
+        return primaries, transfer
+    return light.BT709, light.SRGB
 
 
 def _rgb(photo: PIL.Image.Image) -> Image:

@@ -3,17 +3,30 @@
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import av
+import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
+from numpy.typing import NDArray
 
 from pearl_agent.errors import InputError
 from pearl_agent.types import Image
+from pearl_agent.video.colour import RGB, Colour
 from pearl_agent.video.pictures import fitted
 
 MAX_FRAME_SIDE = 8192
 """The longest side of a video frame, in pixels: 8K fits."""
+
+_SCALER_MATRICES = {
+    1: Colorspace.ITU709,
+    4: Colorspace.FCC,
+    5: Colorspace.ITU601,
+    6: Colorspace.ITU601,
+    7: Colorspace.SMPTE240M,
+    9: Colorspace.BT2020,
+}
 
 
 def check_frame_size(width: int, height: int, label: str) -> None:
@@ -34,8 +47,8 @@ class Geometry:
     y_step: int = 1
 
     @classmethod
-    def of(cls, stream: av.VideoStream, frame: av.VideoFrame) -> "Geometry":
-        aspect = float(stream.sample_aspect_ratio or 1)
+    def of(cls, stream: av.VideoStream | None, frame: av.VideoFrame) -> "Geometry":
+        aspect = float((stream and stream.sample_aspect_ratio) or 1)
         matrix = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls(aspect)
@@ -71,12 +84,30 @@ class DecodedPixels:
         return np.ascontiguousarray(image[:: geometry.y_step, :: geometry.x_step])
 
     def _convert(self, width: int, height: int, layout: str, method: Interpolation) -> Image:
-        scaler = _scaler(threading.get_ident(), width, height, layout, method)
         with self._lock:
-            converted = scaler.reformat(
-                self._frame, width, height, layout, interpolation=method, threads=1
-            )
-        return np.asarray(converted.to_ndarray(), np.uint8)
+            colour = Colour.of(self._frame)
+            if colour.is_ordinary:
+                matrix = None if colour.matrix == RGB else _SCALER_MATRICES[colour.matrix]
+                return np.asarray(self._scaled(width, height, layout, method, matrix), np.uint8)
+            # Shrunk first, since the rest costs by the pixel. With one matrix on both sides,
+            # the scaler leaves the channels as they are.
+            if colour.matrix == RGB:
+                channels = self._scaled(width, height, "rgb48le", method, None)
+            else:
+                planes = self._scaled(width, height, "yuv444p16le", method, Colorspace.ITU709)
+                channels = np.ascontiguousarray(planes)
+        image = colour.shown(channels)
+        if layout == "gray":
+            return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+        return image
+
+    def _scaled(
+        self, width: int, height: int, layout: str, method: Interpolation, matrix: Colorspace | None
+    ) -> NDArray[Any]:
+        scaler = _scaler(threading.get_ident(), width, height, layout, method)
+        return scaler.reformat(
+            self._frame, width, height, layout, matrix, matrix, interpolation=method, threads=1
+        ).to_ndarray()
 
 
 @lru_cache(maxsize=32)

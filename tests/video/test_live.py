@@ -153,9 +153,18 @@ def test_secrets_are_left_out_of_an_address(url, shown):
     assert "hunter2" not in repr(address)
 
 
-def test_a_stream_keeps_its_fingerprint_under_a_new_password():
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://me:{secret}@cam.test/v?id={number}&token={secret}",
+        "http://cam.test/snap.cgi?chn={number}&u=me&p={secret}",
+        "http://cam.test/v?id=me&pw={secret}&p={number}",
+        "rtsp://cam.test/user=me_password={secret}_channel={number}_stream=0.sdp",
+    ],
+)
+def test_a_stream_keeps_its_fingerprint_under_a_new_password(url):
     first, renewed, other = (
-        Address.parse(f"rtsp://me:{secret}@cam.test/v?id={number}&token={secret}").fingerprint
-        for number, secret in [(1, "old"), (1, "new"), (2, "old")]
+        Address.parse(url.format(number=number, secret=secret)).fingerprint
+        for number, secret in [(1, "old"), (1, "new_one"), (2, "old")]
     )
     assert first == renewed != other
