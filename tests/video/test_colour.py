@@ -38,7 +38,7 @@ STORED = {
     "log": (10, (1, 10, 1, 1), [742, 452, 583, 569, 657, 314, 412, 512, 512]),
     "YCgCo": (8, (8, 1, 1, 1), [143, 122, 167, 113, 126, 64, 68, 128, 128]),
     "YCgCo, full": (8, (8, 1, 1, 2), [148, 120, 173, 112, 126, 53, 60, 128, 128]),
-    "GBR": (8, (0, 1, 1, 2), [110, 140, 200]),
+    "GBR": (10, (0, 1, 1, 2), [562, 441, 802, 441, 762, 160, 241, 241, 241]),
     "BT.709": (8, (1, 1, 1, 1), [145, 109, 156, 103, 170, 94, 68, 128, 128]),
     "BT.709, full": (8, (1, 1, 1, 2), [151, 106, 159, 101, 176, 89, 60, 128, 128]),
     "BT.601": (8, (6, 1, 1, 1), [149, 106, 156, 100, 174, 92, 68, 128, 128]),
@@ -54,7 +54,9 @@ def write(path, bits, tags, codes, *, size=(96, 32), codec="ffv1", planes="444")
         rows = np.frombuffer(plane, "<u2" if bits > 8 else "u1").reshape(plane.height, -1)
         rows[:, : plane.width] = levels[np.arange(plane.width) * len(levels) // plane.width]
     with av.open(str(path), "w") as container:
-        options = {"x265-params": "log-level=none:lossless=1"} if codec == "libx265" else {}
+        options = (
+            {"x265-params": "log-level=none:lossless=1:bframes=0"} if codec == "libx265" else {}
+        )
         stream = container.add_stream(codec, 10, options)
         stream.width, stream.height, stream.pix_fmt = *size, layout
         for it in (stream.codec_context, frame):
