@@ -9,6 +9,7 @@ import av
 from av.container import OutputContainer
 
 from pearl_agent.types import Frame
+from pearl_agent.video.light import BT709
 from pearl_agent.video.sound import FOR_PEOPLE, Tape
 
 
@@ -33,9 +34,18 @@ def write_mp4(
         stream.width, stream.height = width, height
         # Halved colour planes, which every player reads, need even sides.
         stream.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
+        # Players differ in what they take untagged colours for.
+        tags = stream.codec_context
+        tags.colorspace = tags.color_primaries = tags.color_trc = BT709
         track = _SoundWriter(container, sound) if sound else None
         for index, image in enumerate(chain([first], images)):
-            picture = av.VideoFrame.from_ndarray(image, format="rgb24")
+            picture = av.VideoFrame.from_ndarray(image, format="rgb24").reformat(
+                stream.width,
+                stream.height,
+                stream.pix_fmt,
+                dst_colorspace="ITU709",
+                dst_color_range="MPEG",
+            )
             picture.pts = index
             container.mux(stream.encode(picture))
             if track:
