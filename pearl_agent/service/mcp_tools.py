@@ -114,22 +114,6 @@ def _add_records(server: MCPServer, reception: Reception) -> None:
         with _explained():
             return Streams(streams=reception.statuses())
 
-    @server.tool("Timeline", annotations=_READS)
-    def timeline(
-        names: Annotated[list[str] | None, Field(description="The default is everyone.")] = None,
-        stream: Stream = None,
-        limit: Limit = 100,
-    ) -> Timeline:
-        """List the latest visits, oldest first: who was in which stream, from when to when."""
-        with _explained(), reception.reading() as library:
-            see = library.stored_sight
-            report, _ = reports.stored_report(library.memory, see, names or (), stream)
-        return Timeline(
-            visits=tables.as_json(report)[-limit:],
-            more=max(0, len(report.visits) - limit),
-            caveats=tables.caveats_of(report),
-        )
-
     @server.tool("Notices", annotations=_READS)
     def notices(after: Annotated[int, Field(ge=0)] = 0, limit: Limit = 100) -> Notices:
         """List what the watches have raised since the notice with this id, oldest first."""
@@ -143,7 +127,7 @@ def _add_records(server: MCPServer, reception: Reception) -> None:
         with _explained(), reception.lending(stream) as assistant:
             moment = assistant.moment(None if time is None else reached(assistant, time))
             still = moment.current[-1]
-            when = tables.time_in_words(assistant.stream.epoch, still.time)
+            when = moment.when(still.time)
             caption = f"{assistant.stream.name} at {when} ({still.time:.1f} s)"
         return [caption, Image(data=still.jpeg, format="jpeg")]
 

@@ -103,9 +103,13 @@ class Service(Reception):
     def lending(
         self, stream: str | None, unwanted: threading.Event | None = None, *, write: bool = False
     ) -> Iterator[Assistant]:
-        while unwanted and self.stream(stream).state == "starting" and not unwanted.wait(0.05):
+        yield self.settled(stream, unwanted) if unwanted else self.assistant(stream)
+
+    def settled(self, stream: str | None, unwanted: threading.Event) -> Assistant:
+        """`assistant`, once the stream has either started or failed to."""
+        while self.stream(stream).state == "starting" and not unwanted.wait(0.05):
             pass
-        yield self.assistant(stream)
+        return self.assistant(stream)
 
     def health(self) -> Health:
         """It takes no lock, so that it answers whatever has stalled."""

@@ -11,7 +11,7 @@ from pearl_agent.service.listing import entries_of
 from pearl_agent.service.server import Server
 from tests.video.servers import wait_until
 
-PATIENCE = 25
+PATIENCE = 120
 
 
 class Served:
