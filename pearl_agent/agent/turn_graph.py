@@ -11,7 +11,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.planners import Planner
+from pearl_agent.agent.planners import Plan
 from pearl_agent.agent.state import Reply, Step, TurnState, evidence_of, steps_of
 from pearl_agent.agent.tool_calls import run_tool
 from pearl_agent.agent.turns import Kind
@@ -20,7 +20,9 @@ Composer = Callable[[Context, list[Step]], Reply]
 TurnGraph = StateGraph[TurnState, Context, TurnState, TurnState]
 
 
-def build_turn_graph(tools: Sequence[BaseTool], planner: Planner, composer: Composer) -> TurnGraph:
+def build_turn_graph(
+    tools: Sequence[BaseTool], planner: Callable[[Context, TurnState], Plan], composer: Composer
+) -> TurnGraph:
     def plan(state: TurnState, runtime: Runtime[Context]) -> dict[str, object]:
         began = time.perf_counter()
         runtime.context.check_cancelled()

@@ -19,6 +19,7 @@ COMMANDS = (
     "index",
     "ask",
     "serve",
+    "mcp",
     "memory",
     "eval",
     "score",

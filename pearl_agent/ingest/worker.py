@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from time import monotonic
 
 from pearl_agent.errors import ModelError
 from pearl_agent.memory import Clip
@@ -48,6 +49,7 @@ class Worker:
         self._idle = self._stopping = self._behind = self._is_tidy = False
         self._stalled: ModelError | None = None
         self._failure: BaseException | None = None
+        self._began = math.inf
         self._thread = threading.Thread(target=self._run, name="pearl-stream", daemon=True)
 
     def submit(self, clip: Clip, *, wait: bool) -> None:
@@ -74,6 +76,10 @@ class Worker:
             return 0.0
         queue = self._queues.get(stream, deque()).copy()
         return math.inf if len(queue) >= QUEUE_SIZE else sum(c.end - c.start for c in queue)
+
+    def has_stalled(self, seconds: float) -> bool:
+        """Whether it has failed, waits for a model, or has spent this long on one job."""
+        return bool(self._failure or self._stalled) or monotonic() - self._began > seconds
 
     def start(self) -> None:
         with self._changed:
@@ -119,7 +125,9 @@ class Worker:
             while job := self._next():
                 self._right_of_way.give(_COURTESY_SECONDS)
                 if not self._stopping:
+                    self._began = monotonic()
                     job()
+                    self._began = math.inf
         except BaseException as error:
             with self._changed:
                 self._failure = error
