@@ -9,10 +9,15 @@ from datetime import datetime, time, timedelta
 from pearl_agent.english.words import NUMBERS, number
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAWN = 6
-_HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 24 + _DAWN)}
+DAWN = 6
+PARTS_OF_A_DAY = {
+    "morning": (0, 12),
+    "afternoon": (12, 18),
+    "evening": (18, 24),
+    "night": (18, 24 + DAWN),
+}
 _DAYS_BACK = {"today": 0, "yesterday": 1, "the day before yesterday": 2}
-_PART = "|".join(_HOURS)
+_PART = "|".join(PARTS_OF_A_DAY)
 _WHOLE = (
     rf"{'|'.join(_DAYS_BACK)}|(?:on |last |on last )?(?:{'|'.join(_WEEKDAYS)})"
     rf"|(?:\d{{1,3}}|a|{'|'.join(NUMBERS)}) days? ago"
@@ -34,7 +39,7 @@ def bounds_of_day(text: str, now: datetime) -> tuple[datetime, datetime]:
         start = now - timedelta(weeks=1) if "the" in said else monday
         return start, start + timedelta(weeks=1) - _INSTANT
     part = "night" if said[-1].endswith("night") else said[-1]
-    first, last = _HOURS.get(part, (0, 24))
+    first, last = PARTS_OF_A_DAY.get(part, (0, 24))
     day = today - timedelta(days=_days_back(said, now))
     return day + timedelta(hours=first), day + timedelta(hours=last) - _INSTANT
 
@@ -51,5 +56,5 @@ def _days_back(said: list[str], now: datetime) -> float:
     if said[0] in {"last", "overnight"}:
         return 1
     if said in (["tonight"], ["this", "night"]):
-        return 1 if now.hour < _DAWN else 0
+        return 1 if now.hour < DAWN else 0
     return next((back for day, back in _DAYS_BACK.items() if " ".join(said).startswith(day)), 0)

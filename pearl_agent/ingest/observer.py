@@ -5,19 +5,21 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from pearl_agent.agent.turns import Turn
-from pearl_agent.english.presence import awaited, noticed
+from pearl_agent.english.notices import described, raised
 from pearl_agent.english.quoting import overheard
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.lookup.overhearing import Overhearing
 from pearl_agent.lookup.scenes import deeds_of
-from pearl_agent.lookup.watches import Watches
-from pearl_agent.memory import Exchange
+from pearl_agent.lookup.watches import Sample, Watches
 from pearl_agent.memory.moment import Moment
+from pearl_agent.memory.notices import Notice
+from pearl_agent.memory.watches import Standing
 from pearl_agent.query import Scene
-from pearl_agent.recognition.moves import Deed, Moves
+from pearl_agent.recognition.moves import Moves
 from pearl_agent.recognition.sight import Sight
 from pearl_agent.result import Seen
 from pearl_agent.types import Box, Evidence
@@ -25,6 +27,9 @@ from pearl_agent.types import Box, Evidence
 _KEPT_NOTICES = 1000
 _STALE = 3.0
 """Seconds after which a box would mislead more than help."""
+_LONG_GONE = 10.0
+"""Seconds after which a leaving is better shown by the last sighting than by the present."""
+_LISTEN_SECONDS = 0.5
 
 
 class Observer:
@@ -41,12 +46,16 @@ class Observer:
         self._playhead, self._sight, self._watches = playhead, sight, watches
         self._sampled: float | None = None
         self._seen: Seen | None = None
-        self._notices: deque[Turn] = deque(maxlen=_KEPT_NOTICES)
-        self._next: Moment | None = None
+        self._notices: deque[Notice] = deque(maxlen=_KEPT_NOTICES)
+        self._unbroken: float | None = None
+        """The time since which there has been no gap and no jump."""
+        self._next: tuple[Moment, float] | None = None
+        self._overhearing_lock = threading.Lock()
         self._changed = threading.Condition()
         self._stopping = False
         self._failure: BaseException | None = None
         self._thread = threading.Thread(target=self._run, name="pearl-observer", daemon=True)
+        watches.join(playhead.stream)
 
     def on_screen(self) -> dict[str, Box]:
         if self._sampled is None:
@@ -58,14 +67,9 @@ class Observer:
 
     def notices(self) -> list[Turn]:
         """Speech is looked for here, since it may arrive while the playhead stands still."""
-        for watch, quote, is_closest in self._overhearing.due(self._played):
-            said, cited = f"Tell me when {awaited(watch)}", (quote.evidence,)
-            text = overheard(watch, quote, is_closest)
-            exchange = Exchange(quote.stream, quote.end, said, text, "notice", (), cited, cited)
-            self._overhearing.memory.record(exchange)
-            self._notices.append(Turn(quote.end, said, "notice", text, (), cited))
-        raised = [self._notices.popleft() for _ in range(len(self._notices))]
-        return sorted(raised, key=lambda notice: notice.time)
+        self._overhear()
+        taken = [self._notices.popleft() for _ in range(len(self._notices))]
+        return sorted(map(_as_turn, taken), key=lambda notice: notice.time)
 
     def names_changed(self) -> None:
         self._sampled = None
@@ -74,10 +78,15 @@ class Observer:
         """Call whenever the playhead has moved."""
         if self._failure:
             raise self._failure
-        if not self._playhead.shot:  # As after a seek.
+        shot, unbroken = self._playhead.shot, self._unbroken
+        if not shot:  # As after a seek.
             self._overhearing.jumped(self._played, self._playhead.time)
+            self._played, self._unbroken = self._playhead.time, None
+            return None
         self._played = self._playhead.time
-        if self._playhead.sampled == self._sampled or not self._playhead.shot:
+        if unbroken is None or shot.after_gap:
+            unbroken = self._unbroken = shot.time
+        if self._playhead.sampled == self._sampled:
             return None
         self._sampled = self._playhead.sampled
         if wait and not self._watched() and not self._playhead.is_recording:
@@ -87,9 +96,9 @@ class Observer:
             # The stream graph needs the sample looked at anyway; the frame after it would be extra.
             moment = replace(moment, newest=None)
         if wait:
-            return self._observe(moment)
+            return self._observe(moment, unbroken)
         with self._changed:
-            self._next = moment
+            self._next = moment, unbroken
             if not self._thread.ident:
                 self._thread.start()
             self._changed.notify()
@@ -103,41 +112,64 @@ class Observer:
             self._thread.join(timeout)
 
     def _watched(self) -> list[Scene]:
-        return [watch for watch in self._watches.listed() if not watch.says]
+        return [scene for scene in self._watches.scenes if not scene.says]
 
     def _run(self) -> None:
         try:
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._next or self._stopping)
-                    moment, self._next = self._next, None
-                if self._stopping or not moment:
+                    self._changed.wait_for(lambda: self._next or self._stopping, _LISTEN_SECONDS)
+                    waiting, self._next = self._next, None
+                if self._stopping:
                     return
-                self._observe(moment)
+                if waiting:
+                    self._observe(*waiting)
+                with suppress(ModelError):
+                    self._overhear()
         except BaseException as error:
             self._failure = error
 
-    def _observe(self, moment: Moment) -> None:
-        sight, watches = self._sight(moment), self._watched()
-        if not watches and all(each.kind == "action" for each in sight.looks.concepts):
+    def _observe(self, moment: Moment, unbroken: float) -> None:
+        sight, scenes = self._sight(moment), self._watched()
+        if not scenes and all(each.kind == "action" for each in sight.looks.concepts):
             self._seen = None
             return
         # The stream graph meets the same trouble, and reports it.
         with suppress(ModelError, InputError):
             seen = self._seen = sight.now
-            deeds = Moves(sight).now() if any(watch.move for watch in watches) else []
-            for watch in self._watches.due(seen, deeds):
-                self._notify(sight, watch, deeds)
+            if scenes:
+                deeds = Moves(sight).now() if any(scene.move for scene in scenes) else []
+                shown = seen, deeds, sight.looks.concepts, unbroken, moment.current[-1].jpeg
+                sample = Sample(moment.view.stream, *shown)
+                self._notices += self._watches.due(sample, partial(self._worded, sample, moment))
 
-    def _notify(self, sight: Sight, watch: Scene, deeds: list[Deed]) -> None:
-        seen, time = sight.now, sight.looks.moment.time
-        start = max(0.0, seen.time - 2) if watch.edge or watch.move else seen.time
-        evidence = (Evidence(seen.stream, start, time),)
-        done = [(deed.by, deed.move) for deed in deeds_of(watch, deeds, seen.visible)]
-        said, text = f"Tell me when {awaited(watch)}", noticed(watch, seen, next(iter(done), None))
-        sight.looks.memory.record(
-            Exchange(seen.stream, time, said, text, "notice", watch.names, evidence)
-        )
-        self._notices.append(
-            Turn(time, said, "notice", text, watch.names, evidence, tuple(seen.visible))
-        )
+    def _worded(
+        self, sample: Sample, moment: Moment, standing: Standing, held: float | None
+    ) -> Notice:
+        watch, seen, time = standing.watch, sample.seen, moment.time
+        scene, end = watch.scene, time
+        start = seen.time - 2 if scene.edge == "leaves" or scene.move else seen.time
+        if held is not None and held < time - _LONG_GONE:
+            start, end = held - 1, held + 2
+        done = [(deed.by, deed.move) for deed in deeds_of(scene, sample.deeds, seen.visible)]
+        text = raised(watch, seen, next(iter(done), None), placed=self._watches.has_many_streams)
+        evidence = Evidence(seen.stream, max(0.0, start), end)
+        said = f"Tell me when {described(watch)}"
+        return Notice(standing.id, time, said, text, evidence, scene.names, tuple(seen.visible))
+
+    def _overhear(self) -> None:
+        with self._overhearing_lock:
+            for standing, quote, is_closest in self._overhearing.due(self._played):
+                watch, jpeg = standing.watch, None
+                text = overheard(watch.scene, quote, is_closest)
+                text += f" ({quote.stream})" * bool(watch.stream or self._watches.has_many_streams)
+                said = f"Tell me when {described(watch)}"
+                notice = Notice(standing.id, quote.end, said, text, quote.evidence)
+                with suppress(InputError):
+                    jpeg = self._playhead.moment(quote.end).current[-1].jpeg
+                if self._watches.heard(notice, jpeg) or self._playhead.stream.epoch is None:
+                    self._notices.append(notice)
+
+
+def _as_turn(it: Notice) -> Turn:
+    return Turn(it.time, it.input, "notice", it.answer, it.concepts, (it.evidence,), it.visible)

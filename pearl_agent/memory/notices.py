@@ -151,12 +151,13 @@ def drop_before(catalogue: Catalogue, recorded: float) -> None:
 
 
 def drop_with(catalogue: Catalogue, clips: Sequence[int]) -> None:
-    """Before clips are deleted: the notices of their footage go, and all that are older."""
+    """Before clips are deleted: their notices go, and any older ones of the same stream."""
     doomed = "clips.id IN (SELECT value FROM json_each(:ids))"
     catalogue.rows(
         "DELETE FROM notices WHERE id IN (SELECT notices.id FROM clips CROSS JOIN notices"
         f" USING (stream) WHERE {doomed} AND time >= clips.start AND time < clips.end)"
-        f" OR recorded < (SELECT max(recorded) FROM clips WHERE {doomed})",
+        " OR id IN (SELECT id FROM notices JOIN (SELECT stream, max(recorded) AS newest FROM clips"
+        f" WHERE {doomed} GROUP BY stream) USING (stream) WHERE recorded < newest)",
         ids=json.dumps(clips),
     )
 

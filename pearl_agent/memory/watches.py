@@ -50,6 +50,13 @@ class Watch:
     def needs_clock(self) -> bool:
         return bool(self.hours or self.until)
 
+    def covers(self, stream: Stream, time: float) -> bool:
+        if self.stream not in {None, stream.name}:
+            return False
+        if stream.epoch is None:
+            return not self.needs_clock
+        return self.until is None or stream.epoch + time < self.until
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -60,6 +67,8 @@ class Standing:
     origin: int | None
     """The id of the stream in which it was set."""
     time: float
+    epoch: float | None
+    """That stream's."""
     held: bool
     """Whether its scene held as it was set."""
     views: Mapping[str, int]
@@ -92,8 +101,8 @@ class Progress:
     """Seconds of that visit that were watched."""
     away: Mapping[int, float] = field(default_factory=dict)
     """For each stream, the seconds that were watched since."""
-    told: bool = False
-    """Whether the visit, or its end, is no news any more."""
+    told: float = -math.inf
+    """When the visit, or the end of one, ceased to be news."""
 
 
 class Raised(NamedTuple):
@@ -112,7 +121,8 @@ class StoredWatches:
         if self._catalogue.format < 2:
             return []
         rows = self._catalogue.rows(
-            "SELECT watches.*, name FROM watches LEFT JOIN streams ON streams.id = stream"
+            "SELECT watches.*, name, (SELECT epoch FROM streams WHERE id = origin) AS set_epoch"
+            " FROM watches LEFT JOIN streams ON streams.id = stream"
             " WHERE NOT cancelled ORDER BY watches.id"
         )
         return list(map(_standing, rows))
@@ -182,10 +192,6 @@ class StoredWatches:
         self._catalogue.insert("watch_progress", watch=watch, clock=clock, progress=packed)
 
 
-def clock_of(stream: Stream) -> int:
-    return stream.id if stream.epoch is None else LIVE
-
-
 def forget(catalogue: Catalogue, events: Collection[int], mention: Callable[..., bool]) -> None:
     """Delete the watches for a concept, cancelled ones too, and all that `mention` its name.
 
@@ -206,8 +212,8 @@ def _standing(row: sqlite3.Row) -> Standing:
     hours = None if row["opens"] is None else Hours(row["opens"], row["closes"])
     scene = Scene.model_validate_json(row["scene"])
     watch = Watch(scene, row["name"], hours, row["seconds"], row["until"])
-    views = json.loads(row["views"])
-    return Standing(row["id"], watch, row["origin"], row["time"], bool(row["held"]), views)
+    where = row["origin"], row["time"], row["set_epoch"]
+    return Standing(row["id"], watch, *where, bool(row["held"]), json.loads(row["views"]))
 
 
 def _renamed(scene: Scene, names: Mapping[str, str]) -> Scene:
