@@ -19,6 +19,7 @@ from pearl_agent.recognition.moves import Moves
 from pearl_agent.tools.fields import scene_with
 from pearl_agent.tools.watch_fields import clock_of, watches_in
 
+_STALE = 5.0
 _LATE = 10.0
 """Seconds of a stream by which some of it has been listened to, if any will be."""
 
@@ -49,7 +50,7 @@ def watch(
         _check(context, each)
     names, first = tuple(dict.fromkeys(n for w in wanted for n in w.scene.names)), wanted[0]
     text, held = f"I'll tell you when {any_of(wanted)}.", []
-    if not first.scene.says and first.covers(context.view.stream, context.time):
+    if not first.scene.says and first.covers(context.view.stream, context.time) and _sees(context):
         seen, deeds = context.sight.now, Moves(context.sight).now() if first.scene.move else []
         held = [each for each in wanted if odds_for(each.scene, seen, deeds) > 0]
         is_open = not first.hours or first.hours.hold_at(clock_of(context).timestamp())
@@ -62,6 +63,14 @@ def watch(
     context.watches.add(context.view, wanted, held)
     text = spaced(text, *_caveats(context, first, held=first in held))
     return text, Finding(concepts=names, ends_as="watch")
+
+
+def _sees(context: Context) -> bool:
+    """Whether there is a present frame. That of a camera which is down shows the past."""
+    try:
+        return bool(context.moment.current) and context.moment.idle < _STALE
+    except InputError:
+        return False
 
 
 def _check(context: Context, wanted: Watch) -> None:

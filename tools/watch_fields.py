@@ -36,7 +36,8 @@ def watches_in(
     seconds: float = 0,
 ) -> list[Watch]:
     """One for each of "Mira or Tom". Raises unless every word is understood."""
-    event, own = read_watch(event) or event, context.view.stream.name
+    own = context.view.stream.name
+    event = read_watch(event) or read_watch(event.replace(" me if ", " me when ", 1)) or event
     saying = saying_in(f"when {event}")
     is_spoken = bool(saying and not saying.lead)
     wording = parted(event, durations=not is_spoken)

@@ -21,7 +21,7 @@ class Address:
     def __init__(self, url: str, place: int) -> None:
         import apprise  # It takes a second to load.
 
-        logging.getLogger("apprise").propagate = False  # Its messages quote tokens.
+        logging.getLogger("apprise").disabled = True  # Its messages quote tokens.
         self._url, self._place = url.strip(), place
         self._asset = apprise.AppriseAsset(async_mode=False, app_id=_TITLE, app_desc=_TITLE)
         try:

@@ -43,7 +43,7 @@ def stepped(
     else:
         absence = watched
     patience = cooldown if is_leaving else max(cooldown, min(watch.seconds / 20, _LONGEST_BREAK))
-    is_new = _is_a_new_visit(progress, here, absence, patience)
+    is_new = _is_a_new_visit(progress, here, absence if glance.since < now else 1.0, patience)
     # A doubtful sample carries a visit on, but it takes two to begin one.
     is_on = glance.odds >= UNSURE or (glance.odds > 0 and (glance.had_odds or not is_new))
     if is_on:

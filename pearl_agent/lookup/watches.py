@@ -223,7 +223,7 @@ class Watches:
     def _known(self, view: MemoryView | None) -> list[Standing]:
         stored, now = self._memory.watches.read(), clock.time()
         if view:
-            now = now if view.stream.epoch is None else view.stream.epoch + view.time
+            now = max(now, (view.stream.epoch or -math.inf) + view.time)
             if self.is_replaying:
                 stored = [s for s in stored if not self.is_ahead(s, view.stream, view.time)]
             stored.sort(key=lambda each: self.is_ahead(each, view.stream, view.time))
