@@ -37,10 +37,9 @@ def watch(
     hours: str = "",
     seconds: float = 0,
 ) -> tuple[str, Finding]:
-    """Notify when someone appears, leaves, moves or speaks; or is there, or gone, for `seconds`.
+    """Notify when someone comes, goes, moves or speaks, or stays or is gone for `seconds`.
 
     Args:
-        event: In words, or else give `scene`.
         hours: Such as "after 10 pm".
     """
     context = runtime.context

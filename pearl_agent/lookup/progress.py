@@ -52,7 +52,7 @@ def stepped(
     elif progress.held > -math.inf:
         away = {**progress.away, here: progress.away.get(here, 0.0) + absence}
         progress = replace(progress, away=away)
-    progress = replace(progress, time=now)
+    progress = replace(progress, time=max(progress.time, now))
 
     if is_leaving:
         is_due = glance.odds <= 0 and _has_left(watch, progress, glance, cooldown, streams)
@@ -81,7 +81,7 @@ def _is_a_new_visit(progress: Progress, here: int, absence: float, patience: flo
 def _visited(progress: Progress, glance: Glance, *, is_new: bool, watched: float) -> Progress:
     held = max(progress.held, glance.time)
     if is_new:
-        began = glance.since if progress.time > -math.inf else -math.inf
+        began = min(glance.since, progress.time)
         return replace(progress, held=held, last=glance.stream, began=began, stay=0.0, away={})
     stay = progress.stay + progress.away.get(glance.stream, 0.0) + watched
     return replace(progress, held=held, last=glance.stream, stay=stay, away={})
