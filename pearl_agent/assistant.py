@@ -188,7 +188,7 @@ class Assistant:
 
     def advance(self, to: float = math.inf, *, wait: bool = True) -> None:
         """Play to a time, or to the end, as fast as possible. `wait` is for the indexing too."""
-        may_skip = not self.library.watches.listed()
+        may_skip = not self.library.watches.scenes
         self._feed.play(self._playhead.advance(to, may_skip=may_skip), wait=wait)
 
     def seek(self, to: float) -> None:

@@ -9,6 +9,8 @@ from pearl_agent.agent.context import Readings
 from pearl_agent.agent.stream_graph import StreamContext, build_stream_graph
 from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
+from pearl_agent.ingest.addresses import addresses_of
+from pearl_agent.ingest.courier import Courier
 from pearl_agent.ingest.feed import Feed
 from pearl_agent.ingest.opening import open_memory
 from pearl_agent.ingest.playhead import Playhead
@@ -18,7 +20,6 @@ from pearl_agent.memory import Clip, Memory, Stream
 from pearl_agent.memory.dropping import Dropped
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
-from pearl_agent.names import fold
 from pearl_agent.perception.tracks import block_of
 from pearl_agent.recognition.blocks import Place
 from pearl_agent.recognition.impressions import Impressions
@@ -43,15 +44,18 @@ class Library:
         self.stream_graph = build_stream_graph(grounded=self.recognises)
         self.readings = Readings()
         self._feeds: dict[str, Feed] = {}
+        addresses = addresses_of(settings.notify)
         with ExitStack() as opened:
             self.memory = opened.enter_context(memory or open_memory(None, settings, write=True))
             self.bind_models()
-            self.watches = Watches(settings.cooldown)
+            self.watches = Watches(self.memory, settings.cooldown)
             self._indexing = StreamContext(self.memory, self.models)
             self._impressions = Impressions()
             self._upkeep = Upkeep(self.memory, self._impressions)
             backlog = partial(self.memory.pending, 1, looks=self.recognises)
             self.worker = Worker(self._index, backlog, self._tidy, self.models.right_of_way)
+            if addresses and self.memory.writable:
+                opened.callback(Courier(self.memory, self.watches, addresses).close)
             self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -97,10 +101,8 @@ class Library:
         self.worker.wake()
 
     def forget(self, name: str) -> Forgotten:
-        known = [each.name for each in self.memory.concepts() if fold(each.name) == fold(name)]
         forgotten = self._upkeep.forget(name)
-        for each in known:
-            self.watches.cancel(each)
+        self.watches.refresh()
         self.readings = Readings()
         self.names_changed()
         return forgotten
@@ -115,6 +117,7 @@ class Library:
     def drop(self, stream: Stream) -> Dropped:
         self.foresee_drop(stream)
         dropped = self._upkeep.drop(stream)
+        self.watches.refresh()
         self.names_changed()
         return dropped
 

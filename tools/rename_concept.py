@@ -31,6 +31,5 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
         return name_stranger(context, number, new)
     context.memory.rename(context.view.stream, context.time, old, new)
     new = context.concept(new).name
-    context.watches.rename(old, new)
     text = f"{old} and {new} are now one: {new}." if is_merge else f"{old} is now called {new}."
     return text, Finding(concepts=(new,), ends_as="correction")

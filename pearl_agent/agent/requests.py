@@ -28,7 +28,7 @@ def instructions(context: Context, tools: Collection[str]) -> tuple[list[ToolCal
     calls, rest = _instructions(context, before, tools) if before else ([], "")
     if "Converse" in tools and wants_own_name(spoken) and not own_name(context):
         return [*calls, ToolCall("Converse", {"message": spoken})], ""
-    if "Watch" in tools and (event := read_watch(spoken)):
+    if "Watch" in tools and (event := read_watch(spoken, has_clock=_is_live(context))):
         return [*calls, ToolCall("Watch", {"event": event})], ""
     return calls, f"{rest} {spoken}".strip() if calls else message
 
@@ -82,9 +82,13 @@ def _instructions(
                 period=period,
             )
         )
-    if "Watch" in tools and (event := read_watch(rest)):
+    if "Watch" in tools and (event := read_watch(rest, has_clock=_is_live(context))):
         return [*calls, ToolCall("Watch", {"event": event})], ""
     return calls, (rest if "?" in rest else "") if calls else text
+
+
+def _is_live(context: Context) -> bool:
+    return context.view.stream.epoch is not None
 
 
 def _call(tool: str, **arguments: str) -> ToolCall:

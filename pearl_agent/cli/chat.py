@@ -29,6 +29,7 @@ def add_parser(commands: options.Commands) -> None:
         choices=("kitty", "sixel", "blocks"),
         help="how to draw the video (default: the best that the terminal offers)",
     )
+    add("--notify", metavar="URL", action="append", help="send notices to this Apprise URL")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--window", action="store_true", help="also show the video at full size in a window")
     add("--plain", action="store_true", help="lines of text, without the picture")
@@ -37,11 +38,13 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from pearl_agent.ingest.addresses import addresses_of
     from pearl_agent.session.commands import COMMANDS
     from pearl_agent.session.session import Session
     from pearl_agent.video.opening import open_source
 
     settings = options.settings_from(args)
+    addresses_of(settings.notify)  # A bad one is refused before the screen is taken.
     is_the_program = sys.argv[1:2] == ["chat"]  # Rather than a call to `main` from another.
     with closing(open_source(args.source)) as source:
         session = Session(source, settings, COMMANDS, args.start, args.speed)

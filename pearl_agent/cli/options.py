@@ -81,6 +81,7 @@ def settings_from(args: argparse.Namespace) -> "Settings":
     from pearl_agent.config import Settings
 
     given = {name: getattr(args, name, None) for name in Settings.model_fields}
+    given |= {} if "notify" in args else {"notify": ()}  # Only chat and serve send notices.
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
     warn_of_unused(args, settings)
     return settings

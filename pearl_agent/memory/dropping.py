@@ -51,7 +51,7 @@ def drop(catalogue: Catalogue, files: FrameFiles, index: Index, stream: Stream) 
             **it,
         )
         catalogue.rows("DELETE FROM streams WHERE id = :id", **it)
-        catalogue.rewrite("exchanges")
+        catalogue.rewrite("exchanges", "watches", "notices")
         catalogue.set("unfinished forget", "yes")
     erasing.resume(catalogue, files)
     return dropped

@@ -116,6 +116,7 @@ def replay(
 ) -> Iterator[Turn]:
     """Each turn at its time, which for a live source counts from now, and any notices between."""
     origin, clerk = 0.0, Clerk(assistant)
+    assistant.library.watches.is_replaying = True
     if assistant.source and assistant.source.live:
         assistant.advance(0)
         origin = assistant.time
