@@ -1,9 +1,17 @@
 """`pearl serve`: several streams over one memory, with a page, an API and MCP."""
 
 import argparse
+import logging
+import sys
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pearl_agent.cli import options
-from pearl_agent.cli.output import say
+from pearl_agent.cli.output import LogLines, leave_at_once, say
+
+if TYPE_CHECKING:
+    from pearl_agent.service.listing import Entry
 
 PORT = 8420
 
@@ -39,8 +47,35 @@ def run(args: argparse.Namespace) -> None:
 
     from pearl_agent.service.server import Server
 
-    with Server(entries, settings, host=args.host, port=args.port, hosts=args.allow_host) as server:
-        say(f"Remembering in {server.service.memory.path}.")
-        say(f"The token is in {server.token.kept_in or 'PEARL_TOKEN'}.")
-        print(f"Serving on {server.url}", flush=True)
-        server.run()
+    for name in ("pearl_agent", "uvicorn", "mcp"):
+        logging.getLogger(name).handlers = [_Log(entries)]
+    server = Server(entries, settings, host=args.host, port=args.port, hosts=args.allow_host)
+    failure = None
+    try:
+        with server:
+            say(f"Remembering in {server.service.memory.path}.")
+            say(f"The token is in {server.token.kept_in or 'PEARL_TOKEN'}.")
+            print(f"Serving on {server.url}", flush=True)
+            server.run()
+    except BaseException as error:
+        failure = error
+        raise
+    finally:
+        if any(thread.name.startswith("pearl") for thread in threading.enumerate()):
+            leave_at_once(failure)
+
+
+class _Log(LogLines):
+    """A bug that the service outlives leaves its traceback, less any camera's address."""
+
+    def __init__(self, entries: "Sequence[Entry]") -> None:
+        super().__init__()
+        self._entries = entries
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not record.exc_info:
+            return super().emit(record)
+        text = self.format(record)
+        for entry in (entry for entry in self._entries if "://" in entry.source):
+            text = text.replace(entry.source.strip().partition("://")[2], "...")
+        return print(text, file=sys.stderr, flush=True)

@@ -106,7 +106,8 @@ class Played:
             try:
                 self._recall()
                 with closing(self._entry.open()) as source:
-                    self._play(source)
+                    if not self._stopping.is_set():
+                        self._play(source)
             except PearlError as error:
                 self._fail(str(error))
             except Exception as error:
