@@ -3,7 +3,6 @@
 import argparse
 import logging
 import sys
-import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -61,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         failure = error
         raise
     finally:
-        if any(thread.name.startswith("pearl") for thread in threading.enumerate()):
+        if sys.argv[1:2] == ["serve"]:  # Rather than a call to `main` from another program.
             leave_at_once(failure)
 
 
