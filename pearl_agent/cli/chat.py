@@ -3,13 +3,12 @@
 import argparse
 import os
 import sys
-import traceback
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, NoReturn
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 from pearl_agent.cli import options
-from pearl_agent.cli.output import err, out, say
-from pearl_agent.errors import InputError, PearlError
+from pearl_agent.cli.output import err, leave_at_once, out
+from pearl_agent.errors import InputError
 from pearl_agent.times import parse_time
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
         except BaseException as error:
             session.failure = error
     if is_the_program:
-        _leave_at_once(session.failure)
+        leave_at_once(session.failure)
     if session.failure:
         raise session.failure
 
@@ -78,18 +77,3 @@ def _show(session: "Session", args: argparse.Namespace) -> None:
 
     with closing(Window(session.player.source.name)) as window:
         return chat_on_screen(session, find_terminal(args.picture), window)
-
-
-def _leave_at_once(failure: BaseException | None) -> NoReturn:
-    """Memory is safe on disk, but Python would wait for a model that cannot be interrupted."""
-    status = 1 if failure else 0
-    with suppress(OSError):
-        if isinstance(failure, KeyboardInterrupt):
-            status = 130
-        elif isinstance(failure, PearlError):
-            status = 2 if isinstance(failure, InputError) else 1
-            say(f"pearl: {failure}", style="red")
-        elif failure and not isinstance(failure, BrokenPipeError):
-            traceback.print_exception(failure)
-        sys.stdout.flush()
-    os._exit(status)

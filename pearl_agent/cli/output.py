@@ -3,10 +3,12 @@
 import argparse
 import json
 import logging
+import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rich.console import Console
 from rich.padding import Padding
@@ -14,6 +16,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.prompt import Confirm
 from rich.table import Table
 
+from pearl_agent.errors import InputError, PearlError
 from pearl_agent.session.text import plain
 
 if TYPE_CHECKING:
@@ -101,3 +104,18 @@ def confirmed(args: argparse.Namespace, question: str) -> bool:
     if not agreed:
         say("Nothing was erased.")
     return agreed
+
+
+def leave_at_once(failure: BaseException | None) -> NoReturn:
+    """Memory is safe on disk, but Python would wait for a model that cannot be interrupted."""
+    status = 1 if failure else 0
+    with suppress(OSError):
+        if isinstance(failure, KeyboardInterrupt):
+            status = 130
+        elif isinstance(failure, PearlError):
+            status = 2 if isinstance(failure, InputError) else 1
+            say(f"pearl: {failure}", style="red")
+        elif failure and not isinstance(failure, BrokenPipeError):
+            traceback.print_exception(failure)
+        sys.stdout.flush()
+    os._exit(status)
