@@ -47,6 +47,7 @@ class _Program:
             env=os.environ | settings,
             capture_output=True,
             text=True,
+            errors="replace",
         )
         if done.returncode:
             reason = "".join(done.stderr.splitlines()[-1:])

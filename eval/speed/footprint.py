@@ -1,6 +1,5 @@
 """How long the program takes to start, and how much memory it holds."""
 
-import resource
 import sys
 import time
 from contextlib import closing
@@ -49,6 +48,13 @@ def growth(rig: Rig) -> Figure:
 
 def peak(rig: Rig) -> Figure:
     rig.once(turns.converse)
+    return Figure(_most_bytes() / 1e9, {"now_gb": psutil.Process().memory_info().rss / 1e9})
+
+
+def _most_bytes() -> int:
+    if sys.platform == "win32":
+        return int(psutil.Process().memory_info().peak_wset)
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
-    highest = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return Figure(highest / 1e9, {"now_gb": psutil.Process().memory_info().rss / 1e9})
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

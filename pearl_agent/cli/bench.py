@@ -42,7 +42,8 @@ def run(args: argparse.Namespace) -> None:
     from pearl_agent.eval.speed.rows import measure
 
     settings, figures = options.settings_from(args), {}
-    with TemporaryDirectory(prefix="pearl-bench-") as scratch:
+    # Windows deletes no file that a library still has open.
+    with TemporaryDirectory(prefix="pearl-bench-", ignore_cleanup_errors=True) as scratch:
         rig = Rig(
             args.video, settings, Path(scratch), began, args.against and _program(args.against)
         )

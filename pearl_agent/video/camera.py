@@ -1,5 +1,10 @@
 """A camera by its number. OpenCV knows each system's way of numbering them; FFmpeg does not."""
 
+import logging
+import sys
+import time
+from contextlib import suppress
+
 import cv2
 import numpy as np
 
@@ -9,8 +14,11 @@ from pearl_agent.video.live import Feed, LiveSource
 from pearl_agent.video.live_sound import LiveSound
 from pearl_agent.video.source import ArrayPixels
 
+logger = logging.getLogger(__name__)
+
 _MAX_NUMBER = 99
 """OpenCV reads the hundreds as the choice of a driver."""
+_PERMISSION_TRIES, _PERMISSION_PAUSE = 10, 2.0
 
 
 def open_camera(number: int) -> LiveSource:
@@ -18,13 +26,26 @@ def open_camera(number: int) -> LiveSource:
         raise InputError(f"There is no camera {number}. Cameras are numbered from 0.")
     name = f"camera {number}"
     return LiveSource(
-        _connect(number),
+        _once_allowed(number),
         lambda: _connect(number),
         name=name,
         location=name,
         fingerprint=name,
         sound=LiveSound(microphone.switch_on),
     )
+
+
+def _once_allowed(number: int) -> Feed:
+    """On macOS the first try only makes the system ask the user, and fails meanwhile."""
+    for tried in range(_PERMISSION_TRIES if sys.platform == "darwin" else 0):
+        with suppress(InputError):
+            return _connect(number)
+        if not tried:
+            logger.info(
+                "Waiting for camera %d. If macOS asks, allow this terminal to use it.", number
+            )
+        time.sleep(_PERMISSION_PAUSE)
+    return _connect(number)
 
 
 def _connect(number: int) -> Feed:

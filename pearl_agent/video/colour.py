@@ -82,7 +82,8 @@ class Colour:
         red, blue = _shares(self)
         curve = light.curve(self.transfer) if self.transfer in (PQ, HLG) else _camera_curve()
         steps = np.linspace(0, 1, FULL + 1)
-        luma, *differences = cv2.split(cv2.transform(channels.astype(np.float32), _levels(self)))
+        levels = np.asarray(cv2.transform(channels.astype(np.float32), _levels(self)), np.float32)
+        luma, *differences = np.moveaxis(levels, 2, 0)
         known = []
         for difference, share in zip(differences, (blue, red), strict=True):
             below, own = np.interp([(1 - share) * curve[-1], share * curve[-1]], curve, steps)
@@ -96,7 +97,7 @@ def _levels(colour: Colour) -> Values:
     chroma = 219 if colour.matrix == _YCGCO else 224
     black, spans = (0, [FULL / 256] * 3) if colour.full_range else (16, [219, chroma, chroma])
     affine = np.column_stack([np.eye(3) / 256, [-black, -128, -128]])
-    return affine / np.array(spans)[:, None]
+    return np.asarray(affine / np.array(spans)[:, None])
 
 
 def _shares(colour: Colour) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from pearl_agent.errors import InputError
 from pearl_agent.times import format_time, parse_time
 from pearl_agent.video import timeline
-from pearl_agent.video.pixels import DecodedPixels, Geometry
+from pearl_agent.video.pixels import FULL_HD, DecodedPixels, Geometry
 from pearl_agent.video.probing import moving_track
 from pearl_agent.video.sound import main_track
 from pearl_agent.video.soundtrack import Soundtrack
@@ -26,7 +26,6 @@ _SEEK_LEADS = (0.0, 2.0, 20.0)
 """A seek can land after its target. These are the seconds by which each try aims early."""
 _LENGTH_SLACK = 1.0
 """Seconds by which a whole file may fall short of the length in its header."""
-_FULL_HD = 1920 * 1080
 
 
 class FileSource:
@@ -112,7 +111,7 @@ class FileSource:
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         with self._connect() as container:
             stream = cast(av.VideoStream, container.streams[self._track])
-            if stream.width * stream.height > _FULL_HD:
+            if stream.width * stream.height > FULL_HD:
                 # Frame threads cost extra CPU, which pays only where one core is too slow.
                 stream.thread_type = "AUTO"
             yield container, stream

@@ -6,6 +6,7 @@ highlights or darkens the whole picture.
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ FULL = 65535
 BT709, UNTAGGED, BT2020 = 1, 2, 9
 GAMMA_22, SRGB, PQ, HLG = 4, 13, 16, 18
 
+_STRIP_PIXELS = 30_000
 _WHITE_NITS = 203
 """Where paper white lies in HDR, by BT.2408."""
 _KNEE = 0.7
@@ -88,6 +90,12 @@ def shown(light: Values, transfer: int, primaries: int) -> Image:
         light *= cv2.merge([gain] * 3)
     roots = to_signal(np.sqrt(light, out=light))
     return _screen(transfer if transfer in _USUAL_CURVES else BT709).take(roots)
+
+
+def in_strips(convert: Callable[[NDArray[Any]], Image], picture: NDArray[Any]) -> Image:
+    """A strip stays in the processor's cache, which halves the time, and takes little memory."""
+    rows = max(1, _STRIP_PIXELS // picture.shape[1])
+    return np.vstack([convert(picture[top : top + rows]) for top in range(0, len(picture), rows)])
 
 
 def to_signal(values: Values) -> Signal:

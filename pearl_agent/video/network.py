@@ -18,7 +18,7 @@ from pearl_agent.video.address import Address
 from pearl_agent.video.file import FileSource
 from pearl_agent.video.live import STALL_SECONDS, Feed, LiveSource
 from pearl_agent.video.live_sound import LiveSound
-from pearl_agent.video.pixels import DecodedPixels, Geometry
+from pearl_agent.video.pixels import FULL_HD, DecodedPixels, Geometry
 from pearl_agent.video.probing import video_tracks
 from pearl_agent.video.sound import main_track
 from pearl_agent.video.timeline import Packets, frame_period
@@ -142,6 +142,8 @@ def _feed(container: InputContainer, label: str, sound: LiveSound) -> Feed:
         on_refusal.enter_context(container)
         stream = video_tracks(container, label)[0]
         on_refusal.pop_all()
+    if 0 < stream.width * stream.height <= FULL_HD:
+        stream.thread_count = 1  # Or each camera would have an idle thread for every core.
     track = main_track(container)
     sound.is_there = bool(track and track.codec_context)
     tracks = (stream, track) if track and sound.is_there else (stream,)

@@ -32,7 +32,6 @@ _PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "JPEG2000"
 _TAGS = re.compile(rb"(?s)colrnclx\0(.)\0(.)|\0\0\0\x04cICP(.)(.)")
 """The primaries and transfer of an AVIF or a PNG, which Pillow does not pass on."""
 _HEADER_BYTES = 64 * 1024
-_STRIP_ROWS = 64
 _JPEG_QUALITY = 85
 
 # On work this small, OpenCV's and NumPy's threads mostly spin, on cores that the models need.
@@ -130,13 +129,10 @@ def _in_srgb(photo: PIL.Image.Image, data: bytes) -> Image:
             change = PIL.ImageCms.buildTransform(io.BytesIO(icc), srgb, stored.mode, "RGB")
             return np.array(change.apply(stored))
         return _rgb(photo)
-    image = _rgb(photo)
-    if not light.is_usual(transfer, primaries):
-        curve = light.curve(transfer)[::257]
-        for top in range(0, len(image), _STRIP_ROWS):
-            strip = image[top : top + _STRIP_ROWS]
-            strip[:] = light.shown(curve.take(strip), transfer, primaries)
-    return image
+    if light.is_usual(transfer, primaries):
+        return _rgb(photo)
+    curve = light.curve(transfer)[::257]
+    return light.in_strips(lambda it: light.shown(curve[it], transfer, primaries), _rgb(photo))
 
 
 def _tags(photo: PIL.Image.Image, data: bytes) -> tuple[int, int]:

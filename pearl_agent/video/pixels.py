@@ -14,10 +14,13 @@ from numpy.typing import NDArray
 from pearl_agent.errors import InputError
 from pearl_agent.types import Image
 from pearl_agent.video.colour import RGB, Colour
+from pearl_agent.video.light import in_strips
 from pearl_agent.video.pictures import fitted
 
 MAX_FRAME_SIDE = 8192
 """The longest side of a video frame, in pixels: 8K fits."""
+FULL_HD = 1920 * 1080
+"""Pixels that one core decodes in good time."""
 
 _SCALER_MATRICES = {
     1: Colorspace.ITU709,
@@ -96,7 +99,7 @@ class DecodedPixels:
             else:
                 planes = self._scaled(width, height, "yuv444p16le", method, Colorspace.ITU709)
                 channels = np.ascontiguousarray(planes)
-        image = colour.shown(channels)
+        image = in_strips(colour.shown, channels)
         if layout == "gray":
             return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
         return image
@@ -104,13 +107,17 @@ class DecodedPixels:
     def _scaled(
         self, width: int, height: int, layout: str, method: Interpolation, matrix: Colorspace | None
     ) -> NDArray[Any]:
-        scaler = _scaler(threading.get_ident(), width, height, layout, method)
+        scaler = _SCALERS.get(width, height, layout, method)
         return scaler.reformat(
             self._frame, width, height, layout, matrix, matrix, interpolation=method, threads=1
         ).to_ndarray()
 
 
-@lru_cache(maxsize=32)
-def _scaler(*thread_and_settings: object) -> VideoReformatter:
+class _Scalers(threading.local):
     """Setting a scaler up costs more than using it, and threads cannot share one."""
-    return VideoReformatter()
+
+    def __init__(self) -> None:
+        self.get = lru_cache(maxsize=8)(lambda *settings: VideoReformatter())
+
+
+_SCALERS = _Scalers()
