@@ -85,6 +85,7 @@ class _Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # On Windows.
         )
         self._sending = threading.Lock()
         self._waiting: dict[int, Future[Any]] = {}

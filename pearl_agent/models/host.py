@@ -64,10 +64,10 @@ class _Host(logging.Handler):
         self._replies.flush()
 
 
-def _listen(requests: SimpleQueue[Any]) -> None:
+def _listen(pipe: IO[bytes], requests: SimpleQueue[Any]) -> None:
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)  # At once, even in the middle of loading.
 
@@ -76,11 +76,14 @@ def _main() -> None:
     gc.disable()  # It would go through the imports' million objects again and again.
     host = _Host(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints is no reply.
+    # On Windows, a library that looks at standard input as it loads would wait for our read of it.
+    pipe = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     log = logging.getLogger("pearl_agent")
     log.addHandler(host)
     log.setLevel(logging.INFO)
     requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     while True:
         host.serve(*requests.get())
 
