@@ -86,7 +86,7 @@ def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
 
 
 def _trimmed(text: str) -> str:
-    return re.sub(rf"^{_NO}|[.!]+$", "", tidy(text), flags=re.I)
+    return re.sub(rf"^{_NO}", "", tidy(text), flags=re.I).rstrip(".!")
 
 
 def _whole_name(text: str, known: Collection[str]) -> str | None:

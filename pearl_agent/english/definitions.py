@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from pearl_agent.english import words
@@ -25,6 +26,8 @@ _CLOSING = re.compile(
 )
 _REMINDER = re.compile(r"(?:please )?(?:remember|don't forget)\b|from now on\b|thanks?\b", re.I)
 _JOINT = re.compile(r",? (?:and|while|&) |, ", re.I)
+_MOST_JOINTS = 6
+"""Inside one clause."""
 _IS = r"(?: is| are|'s|'re| am|'m| (?:will|shall|should) be)"
 
 # Frames that can only be giving a name, so that any word may be one.
@@ -79,7 +82,7 @@ def read_definitions(text: str, known: Collection[str] = ()) -> tuple[list[Defin
 
 
 def is_question(sentence: str) -> bool:
-    first = next(iter(words.words_of(_trimmed(sentence))), "")
+    first = next(iter(words.words_of(_OPENING.sub("", sentence, count=1))), "")
     first = re.sub(r"n't$|'s$", "", first)
     return sentence.rstrip().endswith(("?", "？")) or first in _ASKING
 
@@ -92,6 +95,8 @@ def _trimmed(sentence: str) -> str:
 
 
 def _read_sentence(sentence: str, known: set[str]) -> list[Definition]:
+    if len(sentence) > words.LONGEST_SENTENCE:
+        return []
     body = _trimmed(sentence)
     is_request = re.match(r"(?:can|could|would|will) you (?:please )?(?:call|rem)", sentence, re.I)
     if is_question(sentence) and not is_request and not re.match(r"what \w+ just did", body, re.I):
@@ -103,9 +108,16 @@ def _read_sentence(sentence: str, known: set[str]) -> list[Definition]:
     return [replace(d, kind="action", period=period) for d in found] if period else found
 
 
-def _read_clauses(text: str, known: set[str]) -> list[Definition]:
-    """Several names in one sentence, the later clauses perhaps leaving out the verb."""
-    for joint in _JOINT.finditer(text):
+def _read_clauses(text: str, known: set[str], unread: set[str] | None = None) -> list[Definition]:
+    """Several names in one sentence, the later clauses perhaps leaving out the verb.
+
+    `unread` holds the endings that gave none, which every way of cutting it would try again.
+    """
+    unread = set() if unread is None else unread
+    if text in unread:
+        return []
+    unread.add(text)
+    for joint in islice(_JOINT.finditer(text), _MOST_JOINTS):
         left, right = text[: joint.start()], text[joint.end() :]
         if _is_open(left) or not (first := _read_clause(left, known)):
             continue
@@ -117,7 +129,7 @@ def _read_clauses(text: str, known: set[str]) -> list[Definition]:
         else:
             verbs = [""]
         for verb in verbs:
-            if others := _read_clauses(verb + right, known):
+            if others := _read_clauses(verb + right, known, unread):
                 return [first, *others]
     only = _read_clause(text, known)
     return [only] if only else []

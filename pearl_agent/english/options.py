@@ -52,7 +52,7 @@ _ONLY = re.compile(r"\b(?:only|alone|just|by (?:him|her|it)self)\b", re.I)
 
 def read_option(option: str, known: Collection[str], subject: Collection[str] = ()) -> Option:
     """`subject` is who the question is about, for options such as "Not visible"."""
-    text = tidy(option)
+    text = tidy(option)[: words.LONGEST_SENTENCE]
     opening = _VERDICT.match(text)
     text = text[opening.end() :] if opening else text
     has_content = _describes(_STRANGER.sub("", text), known)

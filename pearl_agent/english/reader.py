@@ -129,6 +129,8 @@ def read_event(text: str, setting: Setting) -> Scene | None:
     text = with_names_mended(tidy(text), setting.names)
     names = [*setting.names, *unknown_names(f"is {text}", setting.names)]
     tokens = [token for token in tokenize(text, names) if token.tag not in ".?"]
+    if len(tokens) > _MOST_PHRASES:
+        return None
     with suppress(Unread, ValidationError):
         scene = anchor_of(resolved(Clause(tokens), setting), setting, may_be_anyone=True)
         if scene.without and not scene.who and not scene.needs_anyone:
@@ -172,6 +174,8 @@ def _roughly(text: str, setting: Setting) -> Query:
     """The words as they stand, less those of time, which mean nothing beside one picture."""
     tokens = [token for token in tokenize(text, setting.names) if token.tag not in ".?"]
     try:
+        if len(tokens) > _MOST_PHRASES:
+            raise Unread
         timing = timing_of(tokens, setting)
     except (Unread, ValidationError):
         timing = Timing(tokens, {}, is_about_the_past(text), is_pinned=False)

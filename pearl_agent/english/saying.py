@@ -15,7 +15,8 @@ from pearl_agent.names import tidy
 END = "\4"
 """Marks where free words are known to end, in a sentence that was turned round."""
 QUOTED = re.compile(
-    r'"[^"]+"|[“„][^“”]+[”“"]|«[^»]+»|「[^」]+」|『[^』]+』|`[^`]+`|(?<!\w)[\'‘].+?\'(?!\w)'
+    r'"[^"]+"|[“„][^“”„]+[”“"]|«[^«»]+»|「[^「」]+」|『[^『』]+』|`[^`]+`'
+    r"|(?<!\w)['‘].{1,500}?'(?!\w)"
 )
 
 _SAY = (
@@ -169,8 +170,9 @@ class Saying(NamedTuple):
 def saying_in(text: str, was_said: Callable[[str], bool] = lambda _: False) -> Saying | None:
     """The first such clause. `was_said` tells "the budget came up" from "a car came up"."""
     text, restored = _masked(tidy(text))
+    text, more = text[: words.LONGEST_SENTENCE], text[words.LONGEST_SENTENCE :]
     for sentence in _turned_round(text, lambda words: was_said(restored(words))):
-        for verb in _VERB.finditer(sentence):
+        for verb in _VERB.finditer(sentence + more, 0, len(sentence)):
             if saying := _around(verb):
                 return Saying(*map(restored, saying))
     return None

@@ -16,6 +16,8 @@ from pearl_agent.names import marked
 
 _STOPS = {",": ",;:-–—(=)", ".": ".!…", "?": "?？"}
 _LONGEST_PHRASE = 9
+_MOST_PERIODS = 12
+_LOOKBACK = 40
 _AS_TYPED = words.listed(
     """left times gone missing named known seen spotted including counting excluding leaving
     ignoring setting putting barring disregarding following compared turns visits trips faces
@@ -58,7 +60,9 @@ def tokenize(text: str, known: Collection[str], *, has_clock: bool = False) -> l
     text = replace_names(text.replace("\0", ""), known, lambda name: hold(mark_of(name))).lower()
     text = re.sub(rf"{SPEECH}\d+", lambda match: hold(match[0]), text)
     text = spelt_out(re.sub(r"\0(\d+)\0", r" N\1 ", text), _vocabulary())
-    while (found := find_period(text, f"N{len(held)}", has_clock=has_clock))[0]:
+    for _ in range(_MOST_PERIODS):  # Any more stay words, which nothing accounts for.
+        if not (found := find_period(text, f"N{len(held)}", has_clock=has_clock))[0]:
+            break
         held.append(f"({found[0].text})")
         text = re.sub(r"(?=[?.!,](?: |$))", " ", found[1])
     said = [held[int(w[1:])] if re.fullmatch(r"N\d+", w) else w for w in text.split()]
@@ -127,7 +131,8 @@ def _tagged(said: list[str]) -> list[Token]:
         phrase = next((each for each in phrases if each in _phrases()), None)
         end = at + (len(phrase) if phrase else 1)
         token = Token(_phrases()[phrase] if phrase else _tag(said[at]), tuple(said[at:end]))
-        tokens.append(token._replace(tag=_in_context(token, tokens, "".join(said[end : end + 1]))))
+        tag = _in_context(token, tokens[-_LOOKBACK:], "".join(said[end : end + 1]))
+        tokens.append(token._replace(tag=tag))
         at = end
     return tokens
 

@@ -55,6 +55,9 @@ NUMBERS = {
 LOOKS = listed("wear wearing hold holding carry carrying doing colour color kind look")
 """The words that questions about the picture are made of, whatever it shows."""
 
+LONGEST_SENTENCE = 500
+"""Characters. A pattern with several gaps takes time by a power of the length that it is given."""
+
 WORD = re.compile(r"[^\W_][^\s,.;:!?(){}<>\"“”/]*")
 """One word, with its inner apostrophes, hyphens and combining marks."""
 

@@ -40,7 +40,8 @@ def read_script(path: Path) -> list[Line]:
 
 def read_lines(path: Path, read: Callable[[str], Timed]) -> list[Timed]:
     """In the order of their times, which come first. Blank lines and # comments are skipped."""
-    rows = files.read_text(path, files.SCRIPT).split("\n")
+    text = files.without_controls(files.read_text(path, files.SCRIPT))
+    rows = text.replace("\N{NO-BREAK SPACE}", " ").split("\n")
     lines = []
     for number, row in enumerate(map(str.strip, rows), 1):
         if row and not row.startswith("#"):

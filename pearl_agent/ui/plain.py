@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from pearl_agent.errors import InputError
 from pearl_agent.session.captions import Captions, is_listening
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import plain
@@ -18,6 +19,7 @@ from pearl_agent.times import format_time
 from pearl_agent.ui import lines
 
 _RECALLED = 10
+_LONGEST_LINE = 1_000_001
 _LISTENING = "Listening: what is said is written down and kept."
 
 
@@ -49,7 +51,9 @@ def _read(session: Session, at_terminal: bool) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
         session.wait_until_idle()
-        while not session.over.is_set() and (line := sys.stdin.readline()):
+        while not session.over.is_set() and (line := sys.stdin.readline(_LONGEST_LINE)):
+            if len(line) == _LONGEST_LINE:
+                raise InputError("The input has a line of over a million characters. Pipe in text.")
             session.send(line)
             if not at_terminal:
                 session.wait_until_idle()
