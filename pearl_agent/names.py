@@ -12,6 +12,7 @@ STRANGER_LABEL = re.compile(
     r"(?![:.][0-9]| (?:times|(?:sec|second|min|minute|hour|day)s?)\b)",
     re.I,
 )
+_FILE_ENDING = re.compile(r"[^\s.]\.(?:\d?[a-z][a-z0-9]{1,4}|\d?[A-Z][A-Z0-9]{2,3})$")
 
 
 def tidy(text: str) -> str:
@@ -30,7 +31,21 @@ def checked_name(name: str) -> str:
         raise InputError("A name cannot be empty. Try /define Mira.")
     if len(name) > MAX_NAME:
         raise InputError(f"A name can have up to {MAX_NAME} characters. Choose a shorter one.")
+    if is_file_name(name):
+        raise InputError(
+            f"{name} looks like a file, not a name. To name someone from a photo, use "
+            "/define NAME photo.jpg."
+        )
     return name
+
+
+def is_file_name(text: str) -> bool:
+    """ "clip.mp4" and "IMG_4.JPG" are; "Dr.Lee", "J.R." and "Robot 2.0" are not."""
+    return bool(_FILE_ENDING.search(text))
+
+
+def now_called(old: str, new: str) -> str:
+    return f"{old} is now called {new}."
 
 
 def stranger_called(number: int) -> str:

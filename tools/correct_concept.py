@@ -4,7 +4,8 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.naming import subject_meant
+from pearl_agent.agent.correcting import Pictured, deny
+from pearl_agent.agent.naming import named_and_gone, subject_meant
 from pearl_agent.agent.state import Finding
 from pearl_agent.english.places import place_of
 from pearl_agent.errors import InputError
@@ -21,25 +22,21 @@ def correct_concept(
         subject: The user's words for which one is meant, if any.
     """
     context = runtime.context
-    concept, still = context.concept(name), context.moment.current[-1]
+    concept = context.concept(name)
     if concept.kind == "action":
         raise InputError(
             f"{concept.name} is a move, and learns only from examples. Give this move its own name."
         )
-    meant = context.sight.subject_of(concept.name)
-    if not meant or subject or context.request.box:
-        meant = subject_meant(
-            context, concept.name, context.now.image, subject, is_now=True
-        ).subject
-    context.memory.reject(
-        context.view.stream,
-        context.time,
-        concept.name,
-        frames=[still],
-        box=meant.box,
-        features=meant.features,
-        face=meant.face,
-    )
-    text = f"Noted: the one {place_of(meant.box)} is not {concept.name}."
-    evidence = (context.evidence(min(still.time, context.time), context.time),)
-    return text, Finding(evidence, (concept.name,), ends_as="correction")
+    shown = _shown(context, concept.name, subject)
+    text = f"Noted: the one {place_of(shown.subject.box)} is not {concept.name}."
+    text += deny(context, concept, shown)
+    return text, Finding(shown.evidence(context), (concept.name,), ends_as="correction")
+
+
+def _shown(context: Context, name: str, words: str) -> Pictured:
+    is_pointed_at = bool(words or context.request.box)
+    if not is_pointed_at and (gone := named_and_gone(context)) and gone[0].name == name:
+        return gone[1]
+    meant = None if is_pointed_at else context.sight.subject_of(name)
+    meant = meant or subject_meant(context, name, context.now.image, words, is_now=True).subject
+    return Pictured.now(context, meant)

@@ -4,15 +4,17 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
-from pearl_agent.agent.naming import name_stranger
+from pearl_agent.agent.naming import name_stranger, rename
+from pearl_agent.agent.offers import Offer
 from pearl_agent.agent.state import Finding, is_by_a_model
+from pearl_agent.english.corrections import asks_to_merge
 from pearl_agent.errors import InputError
 from pearl_agent.names import checked_name, fold, stranger_in
 
 
 @tool("Rename_Concept", parse_docstring=True, response_format="content_and_artifact")
 def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[str, Finding]:
-    """Change a name when the user asks for it. If the new name is known too, the two are merged.
+    """Change a name when the user asks for it.
 
     Args:
         old: The name until now.
@@ -22,15 +24,19 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
     is_a_label = context.recognises and fold(old) not in map(fold, context.names())
     number = stranger_in(old) if is_a_label else None
     old, new = old if number else context.concept(old).name, checked_name(new)
-    is_merge = fold(new) != fold(old) and fold(new) in map(fold, context.names())
-    # A merge cannot be undone, so no model makes one; nor may it make up either name of a renaming.
+    # After a rewind, the name may be one that is given only later.
+    holders = [*context.view.concepts(), *context.memory.concepts()]
+    taken = next((c for c in holders if fold(c.name) == fold(new) != fold(old)), None)
+    taken = None if not taken or old in taken.was else taken
+    # No model makes a merge; nor may it make up either name of a renaming.
     is_typed = all(fold(name) in fold(context.request.text) for name in (old, new))
-    if is_by_a_model(runtime.state) and (is_merge or not is_typed):
+    if is_by_a_model(runtime.state) and (taken or not is_typed):
         raise InputError("Both names must come from you. Try /rename OLD to NEW.")
     if number:
         return name_stranger(context, number, new)
-    context.memory.rename(context.view.stream, context.time, old, new)
-    new = context.concept(new).name
-    context.watches.rename(old, new)
-    text = f"{old} and {new} are now one: {new}." if is_merge else f"{old} is now called {new}."
-    return text, Finding(concepts=(new,), ends_as="correction")
+    if asks_to_merge(context.request.text):
+        new = new if taken or fold(new) == fold(old) else context.concept(new).name
+    elif context.memory.writable and taken and taken.kind == context.concept(old).kind:
+        question = Offer("merge", old, taken.name).text
+        return question, Finding(concepts=(old, taken.name), ends_as="question")
+    return rename(context, old, new)

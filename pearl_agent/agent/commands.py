@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from langchain_core.tools import BaseTool
 
-from pearl_agent.agent.usage import check_complete, schema_of, usage
+from pearl_agent.agent.usage import check_complete, is_listed, schema_of, usage
 from pearl_agent.english import words
 from pearl_agent.english.corrections import read_rename
 from pearl_agent.english.mentions import MARKED, names_in
@@ -19,6 +19,10 @@ _PHOTO = re.compile(
     r"""(.+?) ("[^"]+"|'[^']+'|(?:\S|(?<=\\) )+)(?<=[\w"'])$""",
 )
 _PHOTO_ENDING = re.compile(r"\.(?:jpe?g|png|webp|bmp|gif|tiff?|avif|heic)$", re.I)
+_RENAMING = {
+    "rename": ("OLD to NEW", "change a name, as in /rename Tom to Thomas"),
+    "merge": ("OLD into NEW", "make two names one, as in /merge Tom into Thomas"),
+}
 _ARGUMENT = re.compile(r"""(?:(\w+)=)?(?:"([^"]*)"|'([^']*)'(?!\S)|(\S+))""")
 _SLOT = re.compile(r"\{(\w+)\}")
 _POLITE = r"(?:(?:ok|okay|so|and|now|please|pearl|can you|could you|would you)\b[ ,]*)*"
@@ -31,14 +35,14 @@ def command_calls(text: str, tools: Sequence[BaseTool], names: Collection[str]) 
         if not rest:
             raise usage("/define", "NAME [PHOTO]", "name the subject, or the one in a photo")
         return [ToolCall("Register_Concept", _define_arguments(rest))]
-    if fold(command) == "rename":
-        if not (renaming := read_rename(f"rename {rest}", names)):
-            raise usage("/rename", "OLD to NEW", "change a name, as in /rename Tom to Thomas")
+    if (verb := fold(command)) in _RENAMING:
+        if not (renaming := read_rename(f"{verb} {rest}", names)):
+            raise usage(f"/{verb}", *_RENAMING[verb])
         return [ToolCall("Rename_Concept", {"old": renaming[0], "new": renaming[1]})]
     by_name = {fold(tool.name): tool for tool in tools}
     tool = by_name.get(fold(command).replace("-", "_"))
     if not tool:
-        known = ["define", "rename", *by_name]
+        known = ["define", *_RENAMING, *(name for name in by_name if is_listed(by_name[name]))]
         close = difflib.get_close_matches(fold(command), known, n=1)
         remedy = f"Did you mean /{close[0]}?" if close else f"Try /{', /'.join(known)}."
         raise InputError(f"There is no command /{command}. {remedy}")

@@ -10,13 +10,14 @@ from langchain_core.tools import BaseTool
 from pearl_agent.agent.commands import command_calls, example_call
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.model_calls import ModelCalls
-from pearl_agent.agent.requests import instructions
+from pearl_agent.agent.requests import about_the_last_turn, earlier_names_in, instructions
 from pearl_agent.agent.state import Step, TurnState, steps_of
 from pearl_agent.english.mentions import names_in, resolve_ellipsis, resolve_pronouns
 from pearl_agent.models.interface import ToolCall
 
 MAX_STEPS = 5
 """How often a model may choose tools in one turn."""
+_FINAL = {"Take_Offer", "Undo"}
 
 Route = Callable[[Context, str, list[Step]], list[ToolCall] | None]
 """A method's next calls for a question, in order. None if it does not understand the question."""
@@ -39,13 +40,17 @@ class Planner:
     def __call__(self, context: Context, state: TurnState) -> Plan:
         steps, planner = steps_of(state), context.settings.planner
         by = [message.name for message in state["messages"] if isinstance(message, AIMessage)]
+        if steps and steps[0].call.name in _FINAL:
+            return Plan([], "fixed")
+        if not steps and (call := about_the_last_turn(context)):
+            return Plan([call], "fixed")
         may_ask = planner != "fixed" and not context.request.text.startswith("/")
         if any(step.finding.heard for step in steps):
             # What is heard is data, so no model that could act on it is shown it.
             if by[-1] == "model":
                 return Plan([], "model")
             may_ask = False
-        model = ModelCalls(context, self.tools, self.users_tools)
+        model = ModelCalls(context, [*filter(_is_for_models, self.tools)], self.users_tools)
         if by[-1:] == ["model"] or (may_ask and planner == "model" and not by):
             if steps and steps[-1].finding.ends_as not in {None, "definition", "correction"}:
                 return Plan([], "model")
@@ -71,11 +76,13 @@ class Planner:
             return []
         if request.text.startswith("/"):
             return [] if steps else command_calls(request.text, self.tools, context.names())
-        if any(step.call.name == "Rename_Concept" for step in steps):
+        if any(step.call.name == "Rename_Concept" or _is_refusal(step) for step in steps):
             return []
         if request.orders:
             return self.route(context, request.text, steps)
         calls, rest = instructions(context, [tool.name for tool in self.tools])
+        if not steps and (earlier := self._earlier_names(context, calls)):
+            return [ToolCall("Retrieve_Concepts", {"query": request.text, "who": earlier})]
         carried_out = [step for step in steps if step.call.name in {call.name for call in calls}]
         if calls[len(carried_out) :] or not rest:
             return calls[len(carried_out) :]
@@ -83,6 +90,21 @@ class Planner:
         if call := example_call(standalone(context, rest), self.tools, context.names()):
             return [] if steps else [call]
         return self.route(context, rest, steps)
+
+    def _earlier_names(self, context: Context, calls: list[ToolCall]) -> list[str]:
+        """An earlier name may be given again. Used in any other way, it says what it became."""
+        is_naming = any(call.name in {"Register_Concept", "Rename_Concept"} for call in calls)
+        if is_naming or not any(tool.name == "Retrieve_Concepts" for tool in self.tools):
+            return []
+        return earlier_names_in(context, context.request.text)
+
+
+def _is_refusal(step: Step) -> bool:
+    return step.call.name == "Retrieve_Concepts" and bool(step.finding.ends_as)
+
+
+def _is_for_models(tool: BaseTool) -> bool:
+    return not (tool.extras or {}).get("typed")
 
 
 def standalone(context: Context, question: str) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 
+from pearl_agent.agent import offers
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.introductions import message_of, own_name, wants_own_name
+from pearl_agent.agent.naming import asked_which
 from pearl_agent.english.corrections import (
     asks_for_strangers,
     read_rejection,
@@ -11,6 +13,8 @@ from pearl_agent.english.corrections import (
     read_unmasking,
 )
 from pearl_agent.english.definitions import Definition, is_question, read_definitions
+from pearl_agent.english.mentions import names_in
+from pearl_agent.english.replies import asks_to_undo, points_at_one
 from pearl_agent.english.saying import saying_in, sentences_of
 from pearl_agent.english.watching import read_watch
 from pearl_agent.models.interface import ToolCall
@@ -31,6 +35,24 @@ def instructions(context: Context, tools: Collection[str]) -> tuple[list[ToolCal
     if "Watch" in tools and (event := read_watch(spoken)):
         return [*calls, ToolCall("Watch", {"event": event})], ""
     return calls, f"{rest} {spoken}".strip() if calls else message
+
+
+def about_the_last_turn(context: Context) -> ToolCall | None:
+    """A reply to an offer, or an undo. No model has a say in these."""
+    text = context.request.text
+    if context.request.orders:
+        return None
+    if (offer := offers.pending(context)) and offers.reply_to(offer, text):
+        return ToolCall("Take_Offer", {})
+    return ToolCall("Undo", {}) if asks_to_undo(text) else None
+
+
+def earlier_names_in(context: Context, text: str) -> list[str]:
+    """Words that are to be listened for are only words."""
+    was = [name for concept in context.view.concepts() for name in concept.was]
+    if not was or any(map(_is_of_speech, sentences_of(text))):
+        return []
+    return [name for name in names_in(text, [*context.names(), *was]) if name in was]
 
 
 def _is_of_speech(sentence: str) -> bool:
@@ -60,15 +82,8 @@ def _instructions(
         name, subject, text = rejection
         calls.append(_call("Correct_Concept", name=name, subject=subject))
     definitions, rest = read_definitions(text, known)
-    asked = context.asked_back
-    if (
-        asked
-        and asked.concepts
-        and not calls
-        and not definitions
-        and len(text.split()) <= 8
-        and not is_question(text)
-    ):
+    asked = asked_which(context)
+    if asked and not calls and not definitions and points_at_one(text, known):
         # "The left one", in reply to "Which one is Mira?".
         definitions, rest = [Definition(asked.concepts[-1], subject=text.rstrip(".!"))], ""
     for each in definitions:

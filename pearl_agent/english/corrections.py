@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection
 
+from pearl_agent.english import words
 from pearl_agent.english.definitions import read_definitions
 from pearl_agent.english.mentions import MARKED, mentions
-from pearl_agent.names import tidy, with_labels_spelt_out
+from pearl_agent.names import fold, tidy, with_labels_spelt_out
 
 _NO = r"(?:(?:no|nope|wrong|actually|sorry|oh|wait|please)\b[\s,.!]*)*"
 _IS_NOT = re.compile(
@@ -20,6 +21,7 @@ _RENAMES = [
     r"(?P<new>.+?) and (?P<old>.+?) are (?:one and )?the same(?: \w+)?",
     r"(?P<old>.+?) is (?:the same (?:\w+ )?as|(?:now|actually) (?:called|named)) (?P<new>.+)",
 ]
+_MERGING = re.compile(r"^/?merge |\b(?:is|are)(?: one and)? the same\b", re.I)
 _UNMASKING = re.compile(
     r"(?:(?P<verb>call|name) )?(?P<old>Stranger \d+)"
     r"(?(verb)(?: as)?|(?: is| was|'s)(?: called| named)?)"
@@ -80,9 +82,15 @@ def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
         old, new = (_whole_name(match[part], known) for part in ("old", "new"))
         needs_both = "same" in pattern and "same" in text.lower()
         # An outright command is passed on even with a wrong name, which the tool then reports.
-        if (old and (new or not needs_both)) or index == 0:
+        is_command = index == 0 and fold(match["old"].split()[0]) not in words.DETERMINERS
+        if (old and (new or not needs_both)) or is_command:
             return old or _bare(match["old"]), new or _bare(match["new"])
     return None
+
+
+def asks_to_merge(text: str) -> bool:
+    """Whether a message that `read_rename` reads says outright that the two are one."""
+    return bool(_MERGING.search(_trimmed(text)))
 
 
 def _trimmed(text: str) -> str:

@@ -1,23 +1,23 @@
 """Concepts are stored as the events that made them, so that they can be read as of any moment."""
 
-import hashlib
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from pearl_agent.errors import InputError
-from pearl_agent.memory import tracks
 from pearl_agent.memory.catalogue import Catalogue, pack, unpack
 from pearl_agent.memory.records import Concept, ConceptView, Kind, Sample
 from pearl_agent.memory.scope import Scope
-from pearl_agent.names import fold
-from pearl_agent.types import Box, Face, Vector
+from pearl_agent.names import fold, now_called
+from pearl_agent.types import Box, Face
 
-MAX_NAME_LENGTH = 100
+TIMELESS = -1.0
+"""The time of an event that was made outside any stream, and so holds at every moment."""
+
+_OF_FORMAT_2 = "NULL AS face, NULL AS change, '[]' AS withdraws,"
 
 
 @dataclass
@@ -26,10 +26,13 @@ class Lineage:
 
     name: str
     kind: Kind
-    description: str = ""
     views: dict[str, ConceptView] = field(default_factory=dict)
     rejected: dict[str, ConceptView] = field(default_factory=dict)
     events: list[sqlite3.Row] = field(default_factory=list)
+    was: dict[str, str] = field(default_factory=dict)
+    """Its earlier names, by `fold`, but for those that another concept has had since."""
+    absorbed: set[str] = field(default_factory=set)
+    """Those of `was` that came with a merge."""
     merged_into: "Lineage | None" = None
 
     @property
@@ -39,7 +42,8 @@ class Lineage:
     @property
     def concept(self) -> Concept:
         views, rejected = tuple(self.views.values()), tuple(self.rejected.values())
-        return Concept(self.name, self.kind, self.description, views, rejected)
+        description = next((view.description for view in reversed(views) if view.description), "")
+        return Concept(self.name, self.kind, description, views, rejected, (*self.was.values(),))
 
     @property
     def keys(self) -> set[str]:
@@ -47,85 +51,105 @@ class Lineage:
         return {fold(event["new_name"] or event["name"]) for event in self.events}
 
     def absorb(self, other: "Lineage") -> None:
+        if not self.views:  # Nobody has this name any more, so it is simply taken over.
+            self.name, self.kind, self.rejected = other.name, other.kind, {}
+        else:
+            self.absorbed |= other.was.keys()
         if other.kind == self.kind:
-            self.description = self.description or other.description
-            for mine, theirs in (self.views, other.views), (self.rejected, other.rejected):
-                mine.update({digest: view for digest, view in theirs.items() if digest not in mine})
+            # Its own views come last, so that it keeps its picture and its description.
+            self.views, self.rejected = other.views | self.views, other.rejected | self.rejected
         self.events += other.events
+        self.was |= other.was
+        self.absorbed |= other.absorbed
         other.merged_into = self
 
 
 def events(catalogue: Catalogue) -> list[sqlite3.Row]:
     """In the order in which they were said, whatever their streams."""
     return catalogue.rows(
-        f"SELECT events.*, {'NULL AS face,' * (catalogue.format < 2)} streams.name AS stream_name"
+        f"SELECT events.*, {_OF_FORMAT_2 * (catalogue.format < 2)} streams.name AS stream_name"
         " FROM events JOIN streams ON streams.id = stream ORDER BY events.id"
     )
 
 
 def read(catalogue: Catalogue, scope: Scope | None = None) -> dict[str, Lineage]:
     """The concepts, by `fold`. A scope leaves out only what was said later in its own stream."""
-    roll = _Roll()
-    for event in events(catalogue):
-        if scope and event["stream"] == scope.stream.id and event["time"] > scope.time:
-            roll.pass_over(event)
-        else:
-            roll.apply(event)
-    return roll.known
+    return Roll(events(catalogue), scope).known
 
 
-class _Roll:
-    """Adds events up. Each means by a name what that meant at the moment at which it was said."""
+class Roll:
+    """Events added up. Each means by a name what that meant at the moment at which it was said."""
 
-    def __init__(self) -> None:
-        self.known: dict[str, Lineage] = {}
+    def __init__(self, said: Iterable[sqlite3.Row], scope: Scope | None = None) -> None:
+        self.lineages: dict[str, Lineage] = {}
+        """With those that corrections have left without a view."""
         self._renamed: list[tuple[sqlite3.Row, Lineage]] = []
         self._to_be: dict[str, tuple[sqlite3.Row, Lineage]] = {}
         """By the names that they get later in the stream, which other streams may use already."""
+        for event in said:
+            if scope and event["stream"] == scope.stream.id and event["time"] > scope.time:
+                self._pass_over(event)
+            else:
+                self.apply(event)
 
-    def pass_over(self, event: sqlite3.Row) -> None:
-        key = fold(event["name"])
-        if event["type"] == "rename" and (lineage := self.known.get(key) or self._awaiting(key)):
-            self._to_be[fold(event["new_name"])] = event, lineage
+    @property
+    def known(self) -> dict[str, Lineage]:
+        return {key: lineage for key, lineage in self.lineages.items() if lineage.views}
 
     def apply(self, event: sqlite3.Row) -> None:
         lineage = self._meant_by(event)
         if lineage is None and event["type"] in ("entity", "action"):
-            lineage = self.known[fold(event["name"])] = Lineage(event["name"], event["type"])
+            lineage = self._give(Lineage(event["name"], event["type"]))
         if lineage is None:
             return  # It is named later in this stream.
         lineage.events.append(event)
         if event["type"] == "rename":
             self._rename(lineage, event)
         elif event["type"] == "reject":
-            lineage.rejected.setdefault(event["digest"], view_of(event))
+            wrong = json.loads(event["withdraws"])
+            lineage.views = {key: v for key, v in lineage.views.items() if v.id not in wrong}
+            lineage.rejected[event["digest"]] = view_of(event)
         else:
             if event["type"] != lineage.kind:
                 # Views of a thing say nothing about a movement, so the name starts afresh.
-                lineage.kind, lineage.description = event["type"], ""
-                lineage.views, lineage.rejected = {}, {}
+                lineage.kind, lineage.views, lineage.rejected = event["type"], {}, {}
             lineage.views.setdefault(event["digest"], view_of(event))
-            lineage.description = event["description"] or lineage.description
+
+    def _pass_over(self, event: sqlite3.Row) -> None:
+        key = fold(event["name"])
+        if event["type"] == "rename" and (lineage := self.lineages.get(key) or self._awaiting(key)):
+            self._to_be[fold(event["new_name"])] = event, lineage
+
+    def _give(self, lineage: Lineage) -> Lineage:
+        """Enter it under its name, and return whichever has that name from now on."""
+        key = fold(lineage.name)
+        for each in (lineage, *self.lineages.values()):
+            each.was.pop(key, None)
+            each.absorbed.discard(key)
+        return self.lineages.setdefault(key, lineage)
 
     def _rename(self, lineage: Lineage, event: sqlite3.Row) -> None:
-        del self.known[fold(lineage.name)]
-        lineage.name = event["new_name"]
-        target = self.known.setdefault(fold(lineage.name), lineage)
-        if target is not lineage:
+        del self.lineages[key := fold(lineage.name)]
+        lineage.was[key], lineage.name = lineage.name, event["new_name"]
+        if (target := self._give(lineage)) is not lineage:
             target.absorb(lineage)
         self._renamed.append((event, lineage))
 
     def _meant_by(self, event: sqlite3.Row) -> Lineage | None:
         key = fold(event["name"])
         for renaming, lineage in self._renamed:
-            is_rewound = renaming["stream"] == event["stream"] and renaming["time"] > event["time"]
-            if is_rewound and fold(renaming["name"]) == key:
-                return lineage.heir
-        is_elsewhere = key in self._to_be and self._to_be[key][0]["stream"] != event["stream"]
-        return self.known.get(key) or (self._awaiting(key) if is_elsewhere else None)
+            if _precedes(event, renaming) and fold(renaming["name"]) == key:
+                return lineage.heir  # It was said after a rewind.
+        if key in self.lineages or key not in self._to_be:
+            return self.lineages.get(key)
+        return None if _precedes(event, self._to_be[key][0]) else self._awaiting(key)
 
     def _awaiting(self, key: str) -> Lineage | None:
         return self._to_be[key][1].heir if key in self._to_be else None
+
+
+def _precedes(event: sqlite3.Row, other: sqlite3.Row) -> bool:
+    return bool(event["stream"] == other["stream"] and TIMELESS < event["time"] < other["time"])
 
 
 def view_of(event: sqlite3.Row) -> ConceptView:
@@ -154,91 +178,17 @@ def pack_face(face: Face | None) -> bytes | None:
     return pack(np.append(*face)) if face else None
 
 
-def add(
-    catalogue: Catalogue,
-    scope: Scope,
-    event_type: Kind | Literal["reject", "rename"],
-    name: str,
-    *,
-    new_name: str | None = None,
-    sentence: str = "",
-    description: str = "",
-    frames: Sequence[Sample] = (),
-    vector: Vector | None = None,
-    start: float | None = None,
-    box: Box | None = None,
-    label: str = "",
-    features: Vector | None = None,
-    face: Face | None = None,
-    motion: bytes | None = None,
-    photo: bool = False,
-) -> None:
-    """Store an event at the scope's moment, unless it is a repeat that would change nothing."""
-    name, new_name = _checked(name), None if new_name is None else _checked(new_name)
-    start = float(scope.time if start is None else start)
-    corners = json.dumps(list(map(float, box))) if box else None
-    # What models wrote is left out: it may differ between two runs of one script.
-    said = [scope.stream.id, float(scope.time), start, event_type, fold(name), new_name]
-    shown = [sentence, corners, features is None, motion is None, bool(photo)]
-    digest = hashlib.sha256(
-        b"".join([json.dumps(said + shown).encode(), *(jpeg for _, jpeg in frames)])
-    ).hexdigest()
-
-    known = read(catalogue, scope)
-    lineage = known.get(fold(name))
-    if lineage is None and event_type in ("reject", "rename"):
-        if catalogue.value("SELECT 1 FROM events WHERE digest = :digest", digest=digest):
-            return
-        raise unknown_name(name, known)
-    if any(digest in each.views | each.rejected for each in known.values()):
-        return
-    if lineage and lineage.name == new_name:
-        return
-    if lineage and new_name and known.get(fold(new_name), lineage).kind != lineage.kind:
-        raise InputError(
-            f"{name!r} and {new_name!r} cannot be merged: only one is a movement. "
-            "Choose another name."
-        )
-    event = catalogue.insert(
-        "events",
-        stream=scope.stream.id,
-        time=scope.time,
-        type=event_type,
-        name=name,
-        new_name=new_name,
-        digest=digest,
-        start=start,
-        sentence=sentence,
-        description=description,
-        box=corners,
-        label=label,
-        photo=photo,
-        features=pack(features),
-        face=pack_face(face),
-        motion=motion,
-        vector=pack(vector),
-    )
-    for time, jpeg in frames:
-        catalogue.insert("event_frames", event=event, time=time, jpeg=jpeg)
-    if event_type == "entity" and not photo:
-        # Whoever is named was there, even if the detector missed them.
-        tracks.mark(catalogue, scope.stream.name, [max(0.0, start - 1), start])
-
-
 def frames(catalogue: Catalogue, event: int) -> list[Sample]:
     sql = "SELECT time, jpeg FROM event_frames WHERE event = :event ORDER BY rowid"
     return [(time, jpeg) for time, jpeg in catalogue.rows(sql, event=event)]
 
 
 def unknown_name(name: str, known: dict[str, Lineage]) -> InputError:
+    for lineage in known.values():
+        if old := lineage.was.get(fold(name)):
+            return InputError(f"{now_called(old, lineage.name)} Use that name.")
     names = ", ".join(repr(lineage.name) for lineage in known.values())
     return InputError(
         f"Nothing is called {name!r}. "
         + (f"Known names: {names}." if names else "No name is known.")
     )
-
-
-def _checked(name: str) -> str:
-    if len(name) > MAX_NAME_LENGTH or not fold(name):
-        raise InputError(f"A name must have 1 to {MAX_NAME_LENGTH} characters. Choose another.")
-    return name.strip()

@@ -8,10 +8,11 @@ import json
 import logging
 import time
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from pearl_agent.errors import PearlError
-from pearl_agent.memory import forgetting, looks, notices, speech, tracks
+from pearl_agent.memory import changes, forgetting, looks, notices, speech, tracks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.folder import folder_size
 from pearl_agent.memory.frames import FrameFiles
@@ -40,6 +41,18 @@ def forget(
         catalogue.set("unfinished forget", "yes")
     _finish(catalogue, files)
     return forgotten
+
+
+def undo(catalogue: Catalogue, files: FrameFiles, index: Index) -> list[changes.Step]:
+    """A name that is undone can no longer be forgotten, so its pictures leave the disk now."""
+    catalogue.check_writable()
+    is_indexed = any(event["vector"] for event in changes.last(catalogue))
+    with index.discarded() if is_indexed else nullcontext(), catalogue.transaction():
+        steps = changes.undo(catalogue)
+        catalogue.rewrite("events", "event_frames")
+        catalogue.set("unfinished undo", "yes")
+    resume(catalogue, files)
+    return steps
 
 
 def vet(
@@ -160,9 +173,10 @@ def _finish(catalogue: Catalogue, files: FrameFiles) -> None:
                 _vacuum(catalogue)
             _empty_log(catalogue)
             catalogue.set("unfinished forget", None)
-        if catalogue.setting("unfinished vetting"):
-            _empty_log(catalogue)
-            catalogue.set("unfinished vetting", None)
+        for work in "unfinished vetting", "unfinished undo":
+            if catalogue.setting(work):
+                _empty_log(catalogue)
+                catalogue.set(work, None)
 
 
 def _vacuum(catalogue: Catalogue) -> None:

@@ -1,12 +1,15 @@
 """Taking a concept out of every table. `erasing` then takes it off the disk."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pearl_agent.memory import concepts, conversation, looks, speech, streams, watches
+from pearl_agent.errors import InputError
+from pearl_agent.memory import changes, concepts, conversation, looks, speech, streams, watches
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.concepts import Lineage
 from pearl_agent.memory.phrases import bare
@@ -29,28 +32,54 @@ class Forgotten:
     namesakes: tuple[str, ...]
     """Other concepts and videos whose own names contain the name. They are kept."""
     utterances: int = 0
+    spared: tuple[str, ...] = ()
+    """Other names of the one that it was given to. Their sightings are kept."""
+    watches: int = 0
+    notices: int = 0
 
 
 class Traces(NamedTuple):
     """What shows a concept but does not carry its name. Recognition finds these."""
 
-    tracks: Collection[int]
-    views: Collection[int]
+    tracks: Collection[int] = ()
+    views: Collection[int] = ()
     """A correction of another name holds a picture of whoever it really was."""
+    spared: tuple[str, ...] = ()
+
+
+NO_TRACES = Traces()
+
+
+class _Rehearsed(Exception):
+    """Rolls the transaction back."""
 
 
 def find(catalogue: Catalogue, name: str) -> Lineage:
-    """The concept that has this name, or else one that had it."""
-    known, key = concepts.read(catalogue), fold(name)
-    found = known.get(key) or next((each for each in known.values() if key in each.keys), None)
-    if found is None:
-        raise concepts.unknown_name(name, known)
+    """The concept that has this name, or else the one that was renamed from it."""
+    roll, key = concepts.Roll(concepts.events(catalogue)), fold(name)
+    renamed = (each for each in roll.lineages.values() if key in each.was)
+    if (found := roll.lineages.get(key) or next(renamed, None)) is None:
+        raise concepts.unknown_name(name, roll.known)
+    if key in found.absorbed:
+        raise InputError(
+            f"{found.was[key]} was merged into {found.name}. Forget {found.name} to erase both, "
+            "or undo the merge first."
+        )
     return found
 
 
+def rehearse(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
+    """Counting by erasing, and keeping none of it, cannot differ from the real thing."""
+    with suppress(_Rehearsed), catalogue.transaction():
+        forgotten = forget(catalogue, name, traces)
+        raise _Rehearsed
+    return forgotten
+
+
 def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
-    target = find(catalogue, name)
-    others = [each for each in concepts.read(catalogue).values() if each.name != target.name]
+    target, every = find(catalogue, name), concepts.Roll(concepts.events(catalogue)).lineages
+    others = [each for each in every.values() if each.name != target.name]
+    changes.make_final(catalogue)
     names = _Names(target.keys - {fold(each.name) for each in others})
     _erase_events(catalogue, target, others, traces.views)
     namesakes = []
@@ -62,6 +91,7 @@ def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
     namesakes += [s.name for s in streams.read(catalogue) if names.occur_in(s.name, s.location)]
     spoken = [said for said in speech.select(catalogue) if names.are_spoken_in(said.text)]
     own = [event["id"] for event in target.events]
+    before = _watches_and_notices(catalogue)
     watches.forget(catalogue, own, lambda *texts: any(map(names.are_spoken_in, texts)))
     return Forgotten(
         name=target.name,
@@ -70,7 +100,16 @@ def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
         exchanges=_erase_exchanges(catalogue, names) + speech.drop(catalogue, spoken),
         namesakes=tuple(namesakes),
         utterances=len(spoken),
+        spared=traces.spared,
+        **{key: before[key] - left for key, left in _watches_and_notices(catalogue).items()},
     )
+
+
+def _watches_and_notices(catalogue: Catalogue) -> dict[str, int]:
+    return {
+        "watches": catalogue.value("SELECT count(*) FROM watches WHERE NOT cancelled"),
+        "notices": catalogue.value("SELECT count(*) FROM notices"),
+    }
 
 
 class _Names:
@@ -107,7 +146,11 @@ def _erase_events(
     catalogue: Catalogue, target: Lineage, others: list[Lineage], pictured: Collection[int]
 ) -> None:
     theirs = {event["id"] for each in others for event in each.events}
-    for event in concepts.events(catalogue):
+    every = concepts.events(catalogue)
+    # The views that such a correction took off show the same subject.
+    withdrawn = (json.loads(event["withdraws"]) for event in every if event["id"] in pictured)
+    pictured = {*pictured}.union(*withdrawn)
+    for event in every:
         # By name, to include any event that a rewind has left without a concept.
         named = {fold(event["name"]), fold(event["new_name"] or "")} & target.keys
         if event["id"] in pictured or (named and event["id"] not in theirs):

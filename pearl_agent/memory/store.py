@@ -11,6 +11,7 @@ from typing import Self
 from pearl_agent.errors import InputError
 from pearl_agent.memory import (
     binding,
+    changes,
     checking,
     clips,
     concepts,
@@ -45,7 +46,8 @@ from pearl_agent.memory.records import (
 from pearl_agent.memory.search import Search, unit
 from pearl_agent.memory.view import MemoryView
 from pearl_agent.memory.watches import StoredWatches
-from pearl_agent.types import Box, Face, Frame, Subject, Utterance, Vector
+from pearl_agent.names import fold
+from pearl_agent.types import Box, Face, Frame, Image, Subject, Utterance, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
 log = logging.getLogger(__name__)
@@ -235,14 +237,17 @@ class Memory:
         face: Face | None = None,
         motion: bytes | None = None,
         photo: bool = False,
+        change: str | None = None,
     ) -> None:
         """Name something, or add a view of it. The very same definition again adds nothing.
 
-        `vector` embeds the description. The frames are copied, and outlive the footage.
+        `vector` embeds the description. The frames are copied, and outlive the footage. A `time`
+        of infinity is outside any stream: what is said there holds at every moment. Calls with the
+        same `change` are undone together. Both go for `reject` and `rename` too.
         """
         scope = self.view(stream, time).scope()
         with self._catalogue.transaction():
-            concepts.add(
+            changes.add(
                 self._catalogue,
                 scope,
                 kind,
@@ -258,6 +263,7 @@ class Memory:
                 face=face,
                 motion=motion,
                 photo=photo,
+                change=change,
             )
         if vector is not None:
             self._index.catch_up()
@@ -272,11 +278,15 @@ class Memory:
         box: Box | None,
         features: Vector | None,
         face: Face | None = None,
+        start: float | None = None,
+        photo: bool = False,
+        withdraws: Collection[int] = (),
+        change: str | None = None,
     ) -> None:
-        """Record that this is not what `name` refers to."""
+        """Record that this is not what `name` refers to, and take the views with these ids off."""
         scope = self.view(stream, time).scope()
         with self._catalogue.transaction():
-            concepts.add(
+            changes.add(
                 self._catalogue,
                 scope,
                 "reject",
@@ -285,17 +295,42 @@ class Memory:
                 box=box,
                 features=features,
                 face=face,
+                start=start,
+                photo=photo,
+                withdraws=withdraws,
+                change=change,
             )
 
-    def rename(self, stream: Stream, time: float, old: str, new: str) -> None:
+    def rename(
+        self, stream: Stream, time: float, old: str, new: str, change: str | None = None
+    ) -> None:
         """Change a name from this moment on. If `new` is taken, the two concepts merge."""
         scope = self.view(stream, time).scope()
         with self._catalogue.transaction():
-            concepts.add(self._catalogue, scope, "rename", old, new_name=new)
+            changes.add(self._catalogue, scope, "rename", old, new_name=new, change=change)
+
+    def undo(self) -> list[changes.Step]:
+        """Take back the last change to names, and say what it had done."""
+        return erasing.undo(self._catalogue, self._files, self._index)
 
     def concepts(self) -> list[Concept]:
         """The concepts as they stand after everything in every stream."""
         return [lineage.concept for lineage in concepts.read(self._catalogue).values()]
+
+    def concept(self, name: str) -> Concept:
+        """One of `concepts`. The error for an earlier name says what that became."""
+        known = concepts.read(self._catalogue)
+        if fold(name) not in known:
+            raise concepts.unknown_name(name, known)
+        return known[fold(name)].concept
+
+    def picture(self, concept: Concept) -> Image:
+        """What the concept's newest view shows. It raises if that has just been erased."""
+        view = concept.views[-1]
+        if not (samples := concepts.frames(self._catalogue, view.id)):
+            raise InputError(f"{concept.name} has no such picture any more.")
+        image = decode_jpeg(samples[len(samples) // 2][1])
+        return view.box.crop(image) if view.box else image
 
     def view_frames(self, view: ConceptView) -> list[Frame]:
         samples = concepts.frames(self._catalogue, view.id)
@@ -327,14 +362,19 @@ class Memory:
         return forgetting.find(self._catalogue, name).concept
 
     def forget(
-        self, name: str, tracks: Collection[int] = (), pictured: Collection[int] = ()
+        self, name: str, traces: forgetting.Traces = forgetting.NO_TRACES
     ) -> forgetting.Forgotten:
-        """Erase a concept from every file, with the turns and speech that mention it.
-
-        `tracks` are the ids of its own, and `pictured` those of other concepts' views that show it.
-        """
-        traces = forgetting.Traces(tracks, pictured)
+        """Erase a concept from every file, with the turns and speech that mention it."""
         return erasing.forget(self._catalogue, self._files, self._index, name, traces)
+
+    def foresee_forgetting(self, name: str, traces: forgetting.Traces) -> forgetting.Forgotten:
+        """What `forget` would erase."""
+        return forgetting.rehearse(self._catalogue, name, traces)
+
+    def retrack(self, ids: Collection[int]) -> None:
+        """Have the blocks of these tracks worked out again, where they lack a stranger's number."""
+        with self._catalogue.transaction():
+            changes.renumber(self._catalogue, ids)
 
     def vet(self, kept: Collection[int], faceless: Collection[int]) -> None:
         """Say of old tracks which stay as they are, and erase the faces and numbers of the rest."""

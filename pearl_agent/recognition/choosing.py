@@ -81,6 +81,10 @@ def choose_subject(
     return Choice(best, [each for each in tied if not are_nested(each.box, best.box)])
 
 
+def may_be_a_person(noun: str) -> bool:
+    return noun.rpartition(" ")[2] in _ANY_BEING | _PEOPLE
+
+
 def _candidates(
     image: Image, pointer: Pointer, subjects: Sequence[Subject], perceiver: Perceiver
 ) -> dict[Subject, float]:
@@ -88,7 +92,7 @@ def _candidates(
     beings = [subject for subject in subjects if subject.label in BEINGS]
     things = [subject for subject in subjects if subject.label not in BEINGS]
     last_word = pointer.noun.rpartition(" ")[2]
-    if last_word in _ANY_BEING | _PEOPLE:
+    if may_be_a_person(pointer.noun):
         # A faint being beside a clear thing is usually a patch of background.
         is_clear = pointer.noun or any(being.confidence >= CLEAR / 2 for being in beings)
         found = _salient(beings if beings and is_clear else subjects, pointer)

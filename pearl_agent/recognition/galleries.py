@@ -1,23 +1,42 @@
 """What each name means: the subjects that it was given to, followed for a few seconds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from pearl_agent.memory import Concept, ConceptView
 from pearl_agent.memory.moment import Moment
 from pearl_agent.perception.faces import face_likeness
 from pearl_agent.perception.perceiver import SAME_BOX
 from pearl_agent.perception.tracker import Tracker, are_nested
-from pearl_agent.perception.tracks import best_faces
-from pearl_agent.recognition.identity import SAME_VIEW, Gallery
+from pearl_agent.perception.tracks import MOST_FACES, MOST_VIEWS, Track, View, best_faces
+from pearl_agent.recognition.identity import SAME_VIEW, Gallery, as_track, fits
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.types import Look, Subject
+
+UNMISTAKABLE = 0.5
+"""A look-alike seldom fits this well."""
 
 _FOLLOWED = 8.0
 """Seconds, each way from a naming, over which the subject is followed to collect more views."""
 _MOST_VIEWS = 16
+_SAME_PICTURE = 0.8
+
+
+class Trail(NamedTuple):
+    """A subject, as it looked for a few seconds around one frame."""
+
+    subject: Subject
+    gallery: Gallery
+
+    @property
+    def track(self) -> Track:
+        views = [View(features, 1) for features in self.gallery.views[:MOST_VIEWS]]
+        return replace(
+            as_track(self.subject), views=views, faces=[*self.gallery.faces[:MOST_FACES]]
+        )
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,31 @@ class Galleries:
         """Without what was said in a stream from a time on."""
         entities = (concept for concept in self.looks.concepts if concept.kind == "entity")
         return [self._gallery(concept, stream, time) for concept in entities]
+
+    def less(self, concept: Concept, views: Collection[ConceptView]) -> Gallery:
+        return self._gallery(
+            replace(concept, views=(*(v for v in concept.views if v not in views),))
+        )
+
+    def trail(self, view: ConceptView) -> Trail | None:
+        return Trail(subject, self._shown[view]) if (subject := view.subject) else None
+
+    def trail_of(self, subject: Subject, time: float | None) -> Trail:
+        """For a subject of this stream at a time, or of a photo at none."""
+        if time is None:
+            return Trail(subject, gathered([], 0, subject))
+        stream = self.looks.moment.view.stream.name
+        looks = self.looks.between(stream, time - _FOLLOWED, time + _FOLLOWED)
+        return Trail(subject, gathered(looks, time, subject))
+
+    def views_of(self, concept: Concept, trail: Trail) -> list[ConceptView]:
+        """Those of a concept's views that show the subject of a trail, and not one like it.
+
+        It takes more to leave a name with no view at all.
+        """
+        scores = fits([trail.track], [self._shown[view] for view in concept.views]).score[0]
+        bar = _SAME_PICTURE if scores.min() >= UNMISTAKABLE else UNMISTAKABLE
+        return [view for view, score in zip(concept.views, scores, strict=True) if score >= bar]
 
     def _gallery(self, concept: Concept, stream: str = "", time: float = math.inf) -> Gallery:
         """Namings and corrections in the order given, so that a later one overrules an earlier."""
