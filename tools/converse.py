@@ -7,6 +7,7 @@ from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.introductions import WHAT_IS_YOUR_NAME, own_name, wants_own_name
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.definitions import could_be_a_name
 from pearl_agent.english.mentions import names_in
 from pearl_agent.english.paraphrase import joined
 from pearl_agent.english.periods import needs_a_clock
@@ -65,6 +66,9 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
 
 
 def not_understood(context: Context, message: str) -> tuple[str, Finding]:
+    if word := could_be_a_name(message):
+        text = f"I took that for a remark. If {word} is a name, use /define {word}."
+        return text, Finding(ends_as="declined")
     offer = offering(reading.nearest_question(context, message), context.moment)
     if is_foreign(message, context.names()) and not saying_in(message):
         cause = "I read English only."

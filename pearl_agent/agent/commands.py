@@ -14,11 +14,11 @@ from pearl_agent.english.periods import find_period
 from pearl_agent.errors import InputError
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.names import fold, tidy
+from pearl_agent.video.pictures import PHOTO_ENDINGS
 
 _PHOTO = re.compile(
     r"""(.+?) ("[^"]+"|'[^']+'|(?:\S|(?<=\\) )+)(?<=[\w"'])$""",
 )
-_PHOTO_ENDING = re.compile(r"\.(?:jpe?g|png|webp|bmp|gif|tiff?|avif|heic)$", re.I)
 _RENAMING = {
     "rename": ("OLD to NEW", "change a name, as in /rename Tom to Thomas"),
     "merge": ("OLD into NEW", "make two names one, as in /merge Tom into Thomas"),
@@ -112,7 +112,8 @@ def _arguments(tool: BaseTool, text: str) -> dict[str, str]:
 def _define_arguments(text: str) -> dict[str, str]:
     """`NAME`, `NAME photo.jpg`, `NAME the last 3 seconds` or `NAME: the one on the left`."""
     arguments = {}
-    if (match := _PHOTO.fullmatch(text)) and _PHOTO_ENDING.search(path := match[2].strip("\"'")):
+    match = _PHOTO.fullmatch(text)
+    if match and (path := match[2].strip("\"'")).lower().endswith(PHOTO_ENDINGS):
         text, arguments["photo"] = match[1], path.replace("\\ ", " ")
     period, rest = find_period(text)
     if period and rest:

@@ -16,7 +16,7 @@ from pearl_agent.errors import InputError
 from pearl_agent.memory import Concept, Exchange
 from pearl_agent.memory.moment import Still
 from pearl_agent.names import checked_name, fold, stranger_called, stranger_in
-from pearl_agent.perception.perceiver import PERSON
+from pearl_agent.perception.perceiver import PERSON, Perceiver
 from pearl_agent.recognition.choosing import Choice, choose_subject
 from pearl_agent.recognition.galleries import Galleries
 from pearl_agent.recognition.identity import as_track, fits
@@ -33,7 +33,7 @@ def is_correcting(context: Context) -> bool:
 
 
 def subject_meant(context: Context, name: str, image: Image, words: str, *, is_now: bool) -> Choice:
-    perceiver, sight = context.sight.looks.perceiver, context.sight
+    perceiver, sight = _perceiver(context), context.sight
     if context.request.box and is_now:
         drawn = perceiver.subject_at(image, context.request.box)
         # The user's noun lets the detector find again what it has no word of its own for.
@@ -51,7 +51,7 @@ def subject_meant(context: Context, name: str, image: Image, words: str, *, is_n
 
 def subject_called(context: Context, name: str, still: Still) -> Subject:
     """The subject of a frame that is most like a name."""
-    subjects = context.sight.looks.perceiver.subjects(image := still.frame().image)
+    subjects = _perceiver(context).subjects(image := still.frame().image)
     if not subjects or name not in context.sight.galleries:
         return subject_meant(context, name, image, "", is_now=False).subject
     scores = fits([*map(as_track, subjects)], [context.sight.galleries[name]]).score
@@ -96,7 +96,7 @@ def name_subject(
         context, name, footage, description, subject, place=place, sentence=sentence
     )
     is_faceless = subject.label == PERSON and not subject.face
-    if is_faceless and shown.time is None and context.sight.looks.perceiver.reads_faces:
+    if is_faceless and shown.time is None and _perceiver(context).reads_faces:
         text += " I found no face in that photo, so I may take others for them. Try another."
     return text, finding
 
@@ -159,3 +159,9 @@ def asked_which(context: Context) -> Exchange | None:
     """The last turn, if it ended in `which_one`."""
     asked = context.asked_back
     return asked if asked and asked.concepts and _WHICH in asked.answer else None
+
+
+def _perceiver(context: Context) -> Perceiver:
+    perceiver = context.models.perceiver
+    context.memory.bind("perceiver", perceiver.name)
+    return perceiver

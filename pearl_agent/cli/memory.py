@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from rich.filesize import decimal
 
 from pearl_agent.cli import options
+from pearl_agent.cli.names import concepts, forget, merge, rename, undo, upkeep
 from pearl_agent.cli.output import confirmed, print_json, print_table, progress, say, tell
 from pearl_agent.cli.strangers import strangers
 from pearl_agent.cli.streams import drop, streams
@@ -20,7 +21,6 @@ from pearl_agent.times import format_span, format_time, parse_age, parse_time
 
 if TYPE_CHECKING:
     from pearl_agent.memory import ConceptView, Memory
-    from pearl_agent.recognition.upkeep import Upkeep
     from pearl_agent.toolkit import Models
     from pearl_agent.types import Face, Vector
 
@@ -32,7 +32,7 @@ _INDEX = {
 
 
 def add_parser(commands: options.Commands) -> None:
-    parent = commands.add_parser("memory", help="inspect, check or erase a memory")
+    parent = commands.add_parser("memory", help="inspect, check, change or erase a memory")
     actions = parent.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def action(run: Callable[[argparse.Namespace], int | None]) -> argparse.ArgumentParser:
@@ -42,9 +42,15 @@ def add_parser(commands: options.Commands) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    for run in (info, streams, clips, speech, concepts):
+    for run in (info, streams, clips, speech):
         action(run)
-    action(strangers).add_argument("--out", metavar="DIR", type=Path)
+    for run in (concepts, strangers):
+        action(run).add_argument("--out", metavar="DIR", type=Path)
+    renaming = action(rename)
+    for parser in (renaming, action(merge)):
+        parser.add_argument("old", metavar="OLD")
+        parser.add_argument("new", metavar="NEW")
+    action(undo)
     saving = action(frame)
     saving.add_argument("time", metavar="T", type=parse_time)
     saving.add_argument("--out", metavar="FILE.jpg", type=Path, required=True)
@@ -53,10 +59,11 @@ def add_parser(commands: options.Commands) -> None:
     )
     forgetting, pruning = action(forget), action(prune)
     forgetting.add_argument("name", metavar="NAME", nargs="+")
+    forgetting.add_argument("--dry-run", action="store_true", help="only say what would be erased")
     pruning.add_argument("--older-than", metavar="AGE", help="such as 90m, 12h, 30d or 2w")
     dropping = action(drop)
     dropping.add_argument("name", metavar="STREAM", nargs="+")
-    for parser in (forgetting, pruning, dropping):
+    for parser in (renaming, forgetting, pruning, dropping):
         parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
     options.add_models(action(reindex))
 
@@ -111,21 +118,6 @@ def speech(args: argparse.Namespace) -> None:
         say("No speech has been heard.")
 
 
-def concepts(args: argparse.Namespace) -> None:
-    """list the names that it knows"""
-    name = options.settings_from(args).stream
-    with options.memory_from(args) as memory:
-        known = (memory.view(memory.stream(name), float("inf")) if name else memory).concepts()
-    columns = ("name", "kind", "views", "description")
-    rows = [(each.name, each.kind, len(each.views), each.description) for each in known]
-    if args.json:
-        print_json([dict(zip(columns, row, strict=True)) for row in rows])
-    elif rows:
-        print_table([column.title() for column in columns], rows)
-    else:
-        say("Nothing has been named yet.")
-
-
 def frame(args: argparse.Namespace) -> None:
     """save the stored frame nearest a time"""
     import PIL.Image
@@ -166,27 +158,6 @@ def verify(args: argparse.Namespace) -> int:
     return int(bool(verdict.problems))
 
 
-def forget(args: argparse.Namespace) -> int:
-    """erase a name, its views, and the turns and speech that mention it"""
-    name = " ".join(args.name)
-    with options.memory_from(args, write=True) as memory:
-        if not confirmed(args, f"Forget {name} in {memory.path}?"):
-            return 1
-        gone = _upkeep(memory).forget(name)
-    counts = [(gone.views, "view"), (gone.sightings, "sighting"), (gone.exchanges, "turn")]
-    counts += [(gone.utterances, "utterance")] if gone.utterances else []
-    summary = (
-        f"Forgot {gone.name}: {', '.join(_count(*each) for each in counts)}. "
-        "The footage stays until it is pruned (`pearl memory prune`)."
-    )
-    if args.json:
-        print_json(asdict(gone))
-    (say if args.json else tell)(summary)
-    for namesake in gone.namesakes:
-        say(f"The name is also part of {namesake!r}, which is kept.", style="yellow")
-    return 0
-
-
 def prune(args: argparse.Namespace) -> int:
     """erase old clips and their speech, by --older-than or --max-size; concepts stay"""
     settings = options.settings_from(args)
@@ -201,7 +172,7 @@ def prune(args: argparse.Namespace) -> int:
         if not confirmed(args, f"Erase the clips {' or '.join(which)} in {memory.path}?"):
             return 1
         erased = memory.prune(age, cap)
-        _upkeep(memory).finish()
+        upkeep(memory).finish()
         left = memory.info()
     if args.json:
         print_json({"erased": erased, "clips": left.clips, "bytes": left.bytes})
@@ -228,7 +199,7 @@ def reindex(args: argparse.Namespace) -> None:
             for done, clip in enumerate(waiting, 1):
                 graph.invoke({"clip": clip}, context=context)
                 report(done)
-        _upkeep(memory).finish()
+        upkeep(memory).finish()
     if args.json:
         print_json({"embedder": embedder.info.name, "clips": len(waiting)})
     else:
@@ -255,13 +226,6 @@ def _rebind_perceiver(memory: "Memory", models: "Models") -> bool:
     if bound:
         memory.find_faces(find_face)
     return bound is not None
-
-
-def _upkeep(memory: "Memory") -> "Upkeep":
-    from pearl_agent.recognition.impressions import Impressions
-    from pearl_agent.recognition.upkeep import Upkeep
-
-    return Upkeep(memory, Impressions())
 
 
 def _length(spans: list[tuple[float, float]]) -> str:

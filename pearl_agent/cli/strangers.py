@@ -10,7 +10,8 @@ from pearl_agent.cli.output import print_json, print_table, say
 from pearl_agent.errors import InputError
 
 if TYPE_CHECKING:
-    from pearl_agent.recognition.strangers import Stranger
+    from pearl_agent.memory import Memory
+    from pearl_agent.types import Evidence, Image
 
 
 def strangers(args: argparse.Namespace) -> None:
@@ -26,13 +27,13 @@ def strangers(args: argparse.Namespace) -> None:
         if memory.streams():
             sight = Sight(Looks(Moment(memory.everything()), memory, None, Impressions()))
             for each in unnamed.strangers(sight).values():
-                visits, saved = each.visits, args.out and _save(each, args.out.expanduser())
+                visits, saved = each.visits, None
+                if args.out and (portrait := each.portrait()) is not None:
+                    saved = save_picture(portrait, args.out, f"stranger-{each.number}")
                 listed.append(
                     {"name": each.name, "visits": [*map(asdict, visits)], "picture": saved}
                 )
-                last = Moment(memory.view(memory.stream(visits[-1].stream), visits[-1].end))
-                when = f"{last.cite(visits[-1])} in {visits[-1].stream}"
-                rows.append((each.name, len(visits), when, saved or ""))
+                rows.append((each.name, len(visits), last_seen(memory, visits[-1]), saved or ""))
     if args.json:
         print_json(listed)
     elif rows:
@@ -41,16 +42,22 @@ def strangers(args: argparse.Namespace) -> None:
         say("No stranger has been seen.")
 
 
-def _save(stranger: "Stranger", folder: Path) -> str | None:
+def last_seen(memory: "Memory", visit: "Evidence | None") -> str:
+    from pearl_agent.memory.moment import Moment
+
+    if not visit:
+        return ""
+    end = Moment(memory.view(memory.stream(visit.stream), visit.end))
+    return f"{end.cite(visit)} in {visit.stream}"
+
+
+def save_picture(image: "Image", folder: Path, stem: str) -> str:
     from pearl_agent.video.pictures import encode_jpeg
 
-    if not (picture := next(stranger.pictures(), None)):
-        return None
-    path = folder / f"stranger-{stranger.number}.jpg"
-    crop = picture.subject.box.grown(0.1).crop(picture.still.frame().image)
+    path = folder.expanduser() / f"{stem}.jpg"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_jpeg(crop))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode_jpeg(image))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Give --out a folder.") from None
     return str(path)

@@ -1,11 +1,14 @@
-"""Changes to names, put into words: the same in the chat, on the command line and on the page."""
+"""Names and their changes, put into words for the chat, the command line and the page."""
 
 from collections.abc import Sequence
 
 from pearl_agent.english.paraphrase import joined
+from pearl_agent.memory import Concept
 from pearl_agent.memory.changes import Step
 from pearl_agent.memory.forgetting import Forgotten
+from pearl_agent.memory.moment import Moment
 from pearl_agent.names import fold, now_called
+from pearl_agent.types import Evidence
 
 _STEPS = {
     "naming": "the naming of {0}",
@@ -34,8 +37,17 @@ def to_be_forgotten(going: Forgotten, typed: str) -> str:
     )
 
 
-def forgotten(gone: Forgotten) -> str:
-    return f"Forgot {gone.name}: {_counts(gone)}. {_kept(gone)}"
+def forgotten(gone: Forgotten, *, says_name: bool = True) -> str:
+    """A screen that has just been cleared of the name should not show it again."""
+    lead = f"Forgot {gone.name}" if says_name else "Forgotten"
+    return f"{lead}: {_counts(gone)}. {_kept(gone)}"
+
+
+def listed(concept: Concept, last_seen: Evidence | None, moment: Moment) -> str:
+    """What a listing says beside a name."""
+    what = f"{'(a move) ' * (concept.kind == 'action')}{concept.description}"
+    was = f"was {joined(concept.was)}" if concept.was else ""
+    return "; ".join(filter(None, [what, last_seen and f"last seen {moment.cite(last_seen)}", was]))
 
 
 def _counts(gone: Forgotten) -> str:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 from pearl_agent.english import words
 from pearl_agent.english.mentions import MARKED
+from pearl_agent.english.namehood import describes
 from pearl_agent.english.naming import split_name
 from pearl_agent.english.periods import Period, find_period
 from pearl_agent.names import fold, tidy
@@ -33,7 +35,7 @@ _NAMING = [
     r":? (?P<name>.+)",
     r"(?P<subject>.+?)(?:'s)? names?(?: is| are|'s):? (?P<name>.+)",
     r"(?:the )?name of (?P<subject>.+?) is (?P<name>.+)",
-    r"(?:remember|save|store|define|register|label|tag|(?:you (?:must|can) )?refer to)"
+    r"(?P<verb>remember|save|store|define|register|label|tag|(?:you (?:must|can) )?refer to)"
     r" (?P<subject>.+?) as:? (?P<name>.+)",
     r"(?P<subject>.+?) is what (?:i|we) call (?P<name>.+)",
 ]
@@ -51,6 +53,18 @@ _PLACING = r"(?P<rest>.+?) is (?P<subject>(?:the .+|(?:on|in|at) the (?:left|rig
 _MOVES = words.MOVES | words.listed(
     """dance trick technique stretch manoeuvre maneuver jump kick wave spin swing salute squat
     stroke did"""
+)
+_AFTER_A_NOUN = words.PREPOSITIONS | words.listed("who that which where doing making performing")
+_UNSEEN = words.listed(
+    """video videos clip clips file files folder recording recordings footage stream reel report
+    film movie audio sound subtitles transcript conversation chat export format problem issue answer
+    question reason point idea favourite favorite guess mistake weather language topic meeting"""
+)
+"""Nouns for what nobody could point at in a frame."""
+_SAVED = words.listed(
+    """picture pictures photo photos image frame still screenshot snapshot part bit scene moment
+    visit visits sighting sightings appearance appearances list table timeline result results
+    everything all evidence"""
 )
 _PLURAL = re.compile(r"\b(?:they|them|their|these|those|are|two|both)\b", re.I)
 
@@ -78,6 +92,12 @@ def read_definitions(text: str, known: Collection[str] = ()) -> tuple[list[Defin
     return found, " ".join(rest)
 
 
+def could_be_a_name(message: str) -> str | None:
+    """The word of "this is WORD", where that gave no name."""
+    match = re.fullmatch(r"(?:this|that)(?: is|'?s) ([^\W\d]+)", _trimmed(tidy(message)), re.I)
+    return match[1] if match and fold(match[1]) not in words.FUNCTION_WORDS else None
+
+
 def is_question(sentence: str) -> bool:
     first = next(iter(words.words_of(_trimmed(sentence))), "")
     first = re.sub(r"n't$|'s$", "", first)
@@ -97,6 +117,8 @@ def _read_sentence(sentence: str, known: set[str]) -> list[Definition]:
     if is_question(sentence) and not is_request and not re.match(r"what \w+ just did", body, re.I):
         return []
     period, without = find_period(body)
+    if period and not _read_clauses(without, known) and re.match(r"(?:save|store) ", body, re.I):
+        return []  # A stretch is saved to a file, unless it is said to be a move.
     if period:
         body = without if _read_clauses(without, known) else find_period(body, "this move")[1]
     found = _read_clauses(body, known)
@@ -154,7 +176,25 @@ def _read_clause(text: str, known: set[str]) -> Definition | None:
         return None
     phrases = (parts.get("subject", ""), parts.get("role", ""), split.before, split.after)
     subject = " ".join(filter(None, map(_describing, phrases)))
+    if not MARKED.search(text) and _is_about_something_else(parts, subject, split.name):
+        return None
     return Definition(split.name, "action" if _is_a_move(subject) else "entity", subject)
+
+
+def _is_about_something_else(parts: dict[str, str], subject: str, name: str) -> bool:
+    """Whether the sentence saves a file, or speaks of what cannot be seen in the picture."""
+    verb, head = parts.get("verb", "").lower(), set(_head_of(subject)[-1:])
+    if verb and name.islower() and describes(name):
+        return True
+    if verb in {"save", "store"}:
+        is_someone = fold(parts["subject"]) in {"him", "her", "me"}
+        return not is_someone and not (subject and not head & (_UNSEEN | _SAVED))
+    return bool(head & _UNSEEN)
+
+
+def _head_of(subject: str) -> list[str]:
+    """The words up to its noun."""
+    return [*takewhile(lambda word: word not in _AFTER_A_NOUN, words.words_of(subject))]
 
 
 def _describing(phrase: str) -> str:
@@ -166,12 +206,7 @@ def _describing(phrase: str) -> str:
 
 def _is_a_move(subject: str) -> bool:
     """By the head of the phrase: "this dance" is one, "the girl who does a dance" is not."""
-    for word in words.words_of(subject):
-        if word in _MOVES:
-            return True
-        if word in words.PREPOSITIONS | {"who", "that", "which", "doing", "making", "performing"}:
-            break
-    return False
+    return not _MOVES.isdisjoint(_head_of(subject))
 
 
 def defining_sentence(text: str, name: str) -> str:

@@ -4,8 +4,9 @@ import re
 from typing import Literal, NamedTuple
 
 from pearl_agent.english import words
+from pearl_agent.english.namehood import WORD_NAMES, describes, is_a_remark
 from pearl_agent.english.words import inflections, is_ordinary, lemmas
-from pearl_agent.names import fold
+from pearl_agent.names import fold, is_file_name
 
 Frame = Literal["named", "called", "pointed", "stated"]
 """What came before the phrase: "is named", "call", "this is", or any other "is"."""
@@ -16,12 +17,6 @@ _AFTER = re.compile(
     r"|sitting|standing|here|there)\b)"
 )
 _PARTICLES = words.listed("van von de da del der la le bin al ibn the of")
-_VERDICTS = words.listed(
-    """great good bad fine nice cool awesome amazing perfect wrong right true crazy weird boring
-    funny beautiful terrible fun garbage rubbish trash crap junk nonsense magic gold art torture
-    chaos hell heaven life love work news progress stuff fire water food footage video sus legit"""
-)
-_ABSTRACT = re.compile(r"\w{3,}(?:ness|ity|tion|sion|ment|ism|ence|ance|ing|ed|ful|ous|able|ly)")
 _OBJECTS = words.listed("him her it this that them me these those one")
 _MAX_WORDS = 6
 
@@ -35,7 +30,7 @@ class Split(NamedTuple):
 def split_name(phrase: str, frame: Frame, cased: bool, known: set[str]) -> Split | None:
     """The name in a phrase and the words around it, or None if the phrase holds no name."""
     split = _marked(phrase) or _unmarked(phrase, frame, cased, known)
-    if not split or not split.name:
+    if not split or not split.name or any(map(_is_a_path, phrase.split())):
         return None
     before = words.words_of(split.before)
     if frame == "called":
@@ -83,7 +78,8 @@ def _name_start(tokens: list[str], frame: Frame, cased: bool, known: set[str]) -
         is_kind = start > 0 and folded[start - 1] in {"a", "an"}  # "a Toyota"
         is_date = frame == "stated" and name in words.CALENDAR
         is_shouted = tokens[start].isupper() and len(tokens[start]) > 1 and is_ordinary(name)
-        is_verdict = frame != "called" and start == 0 and (name in _VERDICTS or is_shouted)
+        is_remark = is_shouted or is_a_remark(name, is_capitalised=True)
+        is_verdict = frame != "called" and start == 0 and is_remark and name not in known
         return None if is_kind or is_date or is_verdict else start
     start = _uncased_start(folded, frame, known)
     if start and folded[start - 1] in (words.DETERMINERS | words.PREPOSITIONS) - _OBJECTS:
@@ -116,18 +112,14 @@ def _uncased_start(folded: list[str], frame: Frame, known: set[str]) -> int | No
         start -= 1
     if frame == "called":
         if folded[0] in words.listed("him her it me") and start > 1:
-            return (
-                1
-                if len(folded) > 1 and folded[1] not in words.FUNCTION_WORDS - words.MODALS
-                else None
-            )
+            return None if len(folded) < 2 or _is_no_nickname(folded[0], folded[1:]) else 1
         return start if start < len(folded) else len(folded) - 1 if _could_name(last) else None
     if start < len(folded):
         return 0 if start == 1 and _could_name(folded[0]) else start
     if frame == "stated" or not _could_name(last):
         return None
     if len(folded) == 1:
-        return 0
+        return 0 if last in WORD_NAMES else None
     # "my dog biscuit", but not "my coffee mug".
     return len(folded) - 1 if folded[0] in words.POSSESSIVES and folded[-2] in _COMPANIONS else None
 
@@ -139,18 +131,33 @@ _COMPANIONS = words.listed(
 )
 
 
+def _is_no_nickname(whom: str, said: list[str]) -> bool:
+    """ "call him tiny" gives one. "call me later" and "call it done" do not."""
+    first = said[0]
+    if first in WORD_NAMES:
+        return False
+    is_when = first in words.CALENDAR | {"tonight"} or (not said[1:] and "ADV" in lemmas(first))
+    is_verdict = whom == "it" and not said[1:] and describes(first)
+    return is_when or is_verdict or first in words.FUNCTION_WORDS
+
+
+def _is_a_path(word: str) -> bool:
+    word = word.strip("{}<>\"'“”,()")
+    return is_file_name(word) or bool(re.search(r"^[.~]*/\w|\w[/\\][a-z]|:[/\\]", word))
+
+
 def _is_foreign(word: str) -> bool:
-    is_drawn_out = re.search(r"(.)\1\1", word)  # "sooo", "coool"
-    return not (is_ordinary(word) or is_drawn_out or word in words.CALENDAR | _VERDICTS)
+    is_word = is_ordinary(word) or word in words.CALENDAR
+    return not is_word and not is_a_remark(word, is_capitalised=False)
 
 
 def _could_name(word: str) -> bool:
-    """A singular count noun needs an article in English. Without one it is a name."""
-    if word in words.MODALS:
-        return word == "will"
-    parts = lemmas(word)
-    if word in words.FUNCTION_WORDS | _VERDICTS | words.CALENDAR or _ABSTRACT.fullmatch(word):
+    """For an ordinary word after "call it" or "my dog". A count noun would need an article."""
+    if word in WORD_NAMES:
+        return True
+    if word in words.FUNCTION_WORDS | words.CALENDAR | words.MOVES or word in words.NUMBERS:
         return False
-    if parts.keys() & {"ADJ", "ADV"} or word in words.NUMBERS:
+    parts = lemmas(word)
+    if describes(word) or is_a_remark(word, is_capitalised=True):
         return False
     return parts.get("NOUN", parts.get("VERB")) == word and inflections(word).get("NNS") != (word,)

@@ -28,17 +28,19 @@ _REPLIES: dict[Choice, str] = {
     r"|change (?:it|(?:the|his|her|its) name)(?: to NEW)?|(?:call (?:him|her|it)|use) NEW instead",
     "other": rf"(?:make )?(?:an? |the )?correct(?:ion)?{_WHOM}(?: to NEW)?|fix{_WHOM}"
     rf"|{_IT_IS}?(?:some(?:one|body|thing) else|(?:a )?different{_ONE}|another{_ONE}"
-    rf"|(?:a |(?:his|her) )?(?:twin|look ?alike)|not the same{_ONE}|wrong|a mistake|(?:really )?NEW)"
+    rf"|(?:a |his |her )?(?:twin|look ?alike)|not the same{_ONE}|wrong|a mistake|(?:really )?NEW)"
     rf"|(?:{_IT_IS}?not|(?:this|that|it|he|she) isnt) OLD(?: (?:but )?{_IT_IS}?NEW)?"
     rf"|{_IT_IS}?NEW not OLD|(?:youre|you are|you got (?:it|that)) wrong|you mixed them up",
-    "no": r"never ?mind|cancel(?: that| it)?|stop|neither|nothing|forget (?:it|that)|my (?:bad|mistake)"
+    "no": r"never ?mind|cancel(?: that| it)?|stop|neither|nothing|forget (?:it|that)"
+    r"|my (?:bad|mistake)"
     rf"|(?:leave|keep){_WHOM}(?: as (?:it is|is|OLD)| apart| separate)?|{_IT_IS}OLD"
     rf"|(?:youre|you are) right|(?:dont|do not)(?: (?:do|rename|merge|change|correct){_WHOM})?",
 }
 _LAST = (
     r"(?:that|this|it|what i (?:just )?(?:said|did)"
     r"|(?:the|that|this|my)(?: last| latest| previous)? "
-    r"(?:change|one|name|naming|rename|renaming|merge|correction|step|action|thing)|last(?: change)?)"
+    r"(?:change|one|name|naming|rename|renaming|merge|correction|step|action|thing)"
+    r"|last(?: change)?)"
 )
 _UNDO = re.compile(
     rf"(?:(?:{_ASIDE}|{_NO}|ok|okay|and|now|(?:can|could|would) you|thats wrong|my mistake) )*"

@@ -75,6 +75,13 @@ def is_foreign(text: str, known: Collection[str] = ()) -> bool:
     return bool(said) and 3 * len(strange) >= len(said)
 
 
+def slips_of(word: str) -> set[str]:
+    """The words that it could be with two letters swapped or one left out, unless it is a word."""
+    speller = _speller()
+    close = () if word in speller else speller.known(speller.edit_distance_1(word))
+    return {meant for meant in close if len(meant) > len(word) or sorted(meant) == sorted(word)}
+
+
 def spelt_out(text: str, vocabulary: Collection[str]) -> str:
     """Lower-case words and marks, a space between each two."""
     spelt: list[str] = []

@@ -1,6 +1,7 @@
 """Each name with its last sighting, for a listing. No model runs."""
 
-from typing import NamedTuple
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 from pearl_agent.lookup.timeline import visits_of
 from pearl_agent.memory import Concept
@@ -12,6 +13,17 @@ class Entry(NamedTuple):
     concept: Concept
     last_seen: Evidence | None
     """The last visit. Moves are not tracked, so they have none."""
+
+    def to_json(self) -> dict[str, Any]:
+        concept = self.concept
+        return {
+            "name": concept.name,
+            "kind": concept.kind,
+            "views": len(concept.views),
+            "description": concept.description,
+            "last_seen": self.last_seen and asdict(self.last_seen),
+            "was": [*concept.was],
+        }
 
 
 def roster(sight: Sight) -> list[Entry]:

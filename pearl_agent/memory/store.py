@@ -324,6 +324,11 @@ class Memory:
             raise concepts.unknown_name(name, known)
         return known[fold(name)].concept
 
+    def other_called(self, name: str, concept: Concept) -> Concept | None:
+        """The one that `concept` would be merged into, if it were given this name."""
+        others = (each for each in self.concepts() if each.name != concept.name)
+        return next((each for each in others if fold(each.name) == fold(name)), None)
+
     def picture(self, concept: Concept) -> Image:
         """What the concept's newest view shows. It raises if that has just been erased."""
         view = concept.views[-1]

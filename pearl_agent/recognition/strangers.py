@@ -12,7 +12,7 @@ from pearl_agent.names import stranger_called
 from pearl_agent.perception.tracks import Track, joined
 from pearl_agent.recognition.identity import Gallery, as_track, fits
 from pearl_agent.recognition.sight import Reading, Sight
-from pearl_agent.types import Evidence, Subject
+from pearl_agent.types import Evidence, Image, Subject
 
 _LATEST = 32
 """The tracks that a stranger's pictures are chosen from."""
@@ -62,6 +62,11 @@ class Stranger:
             if is_new and shown < _MOST_PICTURES and (picture := self._picture(track)):
                 gallery, shown = gallery.plus(Gallery.of(as_track(picture.subject))), shown + 1
                 yield picture
+
+    def portrait(self) -> Image | None:
+        """The best of `pictures`, cut out."""
+        best = next(self.pictures(), None)
+        return best.subject.box.grown(0.1).crop(best.still.frame().image) if best else None
 
     def _picture(self, track: Track) -> Picture | None:
         looks, (time, box, _) = self.sight.looks, track.best

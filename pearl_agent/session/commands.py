@@ -5,7 +5,8 @@ from datetime import datetime
 from os.path import expanduser, isdir
 from pathlib import Path
 
-from pearl_agent.agent.usage import arguments_of, purpose_of, usage
+from pearl_agent.agent.usage import arguments_of, is_listed, purpose_of, usage
+from pearl_agent.english.changes import forgotten, listed, to_be_forgotten
 from pearl_agent.english.dropping import dropped, to_be_dropped
 from pearl_agent.english.streams import stream_called
 from pearl_agent.errors import InputError
@@ -23,7 +24,7 @@ def offered(desk: Desk) -> dict[str, Command]:
     return {**desk.commands} | {
         f"/{tool.name}": Command(arguments_of(tool), purpose_of(tool))
         for tool in tools
-        if f"/{tool.name.lower()}" not in desk.commands
+        if is_listed(tool) and f"/{tool.name.lower()}" not in desk.commands
     }
 
 
@@ -68,32 +69,31 @@ def _speed(desk: Desk, speed: str) -> None:
 
 
 def _concepts(desk: Desk, _: str) -> None:
-    rows = tuple(
-        (each.name, ("(a move) " if each.kind == "action" else "") + each.description)
-        for each in desk.ready().concepts()
-    )
-    desk.tell(Listing(rows) if rows else Note('No names by this time. Say "This is Mira".'))
+    from pearl_agent.lookup.roster import roster  # The chat's first picture must not wait for it.
+
+    assistant = desk.ready()
+    if not assistant.concepts():
+        return desk.tell(Note('No names by this time. Say "This is Mira".'))
+    library, moment = assistant.library, assistant.moment()
+    entries = roster(library.sight(moment) if library.recognises else library.stored_sight(moment))
+    rows = tuple((concept.name, listed(concept, last, moment)) for concept, last in entries)
+    return desk.tell(Listing(rows, tuple(assistant.picture(each.concept) for each in entries)))
 
 
 def _forget(desk: Desk, typed: str) -> None:
     if not typed:
         raise _usage("/forget")
     assistant = desk.ready()
-    known = {fold(concept.name): concept.name for concept in assistant.memory.concepts()}
-    name = known.get(fold(typed)) or known.get(fold(typed.strip("\"'{}<>.")))
-    if not name:
-        cause = f"Nothing is called {typed!r}."
-        names = f"Known: {', '.join(known.values())}." if known else "No name is known."
-        raise InputError(f"{cause} {names}")
+    is_exact = fold(typed) in {fold(concept.name) for concept in assistant.memory.concepts()}
+    name = typed if is_exact else typed.strip("\"'{}<>.")
+    going = assistant.library.foresee_forgetting(name)
 
     def forget() -> None:
-        gone = assistant.forget(name)
+        gone = assistant.forget(going.name)
         desk.tell(Recalled(recall.conversation(assistant)))
-        kept = f" Kept, though alike in name: {', '.join(gone.namesakes)}." * bool(gone.namesakes)
-        desk.tell(Note(f"Forgotten. The footage stays until `pearl memory prune`.{kept}"))
+        desk.tell(Note(forgotten(gone, says_name=False)))
 
-    question = f"Erase {name}, with every picture, sighting and message? Type yes or no."
-    desk.confirm(question, forget)
+    desk.confirm(f"{to_be_forgotten(going, name)} Type yes or no.", forget)
 
 
 def _drop(desk: Desk, typed: str) -> None:
@@ -134,10 +134,12 @@ COMMANDS = {
     "/play": Command("", "let it go on", _play, at_once=True),
     "/seek": Command("TIME", "go to 1:30, or by +10 or -10 seconds", _seek, at_once=True),
     "/speed": Command("X", "play at 0.1 to 16 times the pace", _speed, at_once=True),
-    "/concepts": Command("", "list the names", _concepts),
+    "/concepts": Command("", "list the names, with their last sightings", _concepts),
     "/captions": Command("[WORDS]", "list what was said, or search it", captions.search),
     "/define": Command("NAME [PHOTO]", "name the subject, or the one in a photo"),
     "/rename": Command("OLD to NEW", "change a name"),
+    "/merge": Command("OLD into NEW", "make two names one"),
+    "/undo": Command("", "take back the last change to names"),
     "/forget": Command("NAME", "erase a name and all that was said of it", _forget),
     "/watches": Command("", "list the watches"),
     "/unwatch": Command("NAME", "cancel a watch"),

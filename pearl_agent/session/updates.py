@@ -1,12 +1,13 @@
 """What a session tells the screen or the plain mode, besides the events of a turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pearl_agent.agent.turns import Token, ToolResult, Turn
 from pearl_agent.memory import Said
 from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import ToolCall
+from pearl_agent.types import Image
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Listing:
     """Terms and what they mean."""
 
     rows: tuple[tuple[str, str], ...]
+    pictures: tuple[Image, ...] = field(default=(), compare=False, repr=False)
+    """One for each row, if any, for a front end that can draw."""
 
 
 @dataclass(frozen=True)

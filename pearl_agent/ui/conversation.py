@@ -4,15 +4,17 @@ from time import monotonic
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import VerticalScroll
+from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
 from pearl_agent.session.session import Session
 from pearl_agent.session.text import one_line, plain
 from pearl_agent.session.updates import Answered, Asked, Caption, Listing, Note, Recalled, Update
+from pearl_agent.types import Image
 from pearl_agent.ui import lines, palette
 from pearl_agent.ui.exchange import Citation, Exchange
+from pearl_agent.ui.thumbnail import Thumbnail
 
 _RECALLED = 20
 _KEPT = 100
@@ -63,6 +65,9 @@ class Conversation(VerticalScroll, can_focus=False):
                 self._progress = text
             case Note(text, kind):
                 self._append(Static(plain(text, _NOTE_COLOURS[kind])))
+            case Listing(rows, pictures) if pictures:
+                cards = (_card(*row, image) for row, image in zip(rows, pictures, strict=True))
+                self._append(VerticalGroup(*cards, classes="roster"))
             case Listing(rows) if self.size.width < _TABLE_WIDTH:
                 pairs = ((plain(term, palette.ACCENT), "  ", plain(what)) for term, what in rows)
                 self._append(Static(Text("\n").join(Text.assemble(*each) for each in pairs)))
@@ -104,3 +109,8 @@ class Conversation(VerticalScroll, can_focus=False):
     def _append(self, entry: Widget) -> None:
         self.mount(entry, before=self._activity)
         self.remove_children([each for each in self.children[1:-_KEPT] if each is not self._open])
+
+
+def _card(term: str, what: str, image: Image) -> Widget:
+    text = Text.assemble(plain(term, f"bold {palette.ACCENT}"), "\n", plain(what))
+    return HorizontalGroup(Thumbnail(image), Static(text))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from rich.color import Color
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
@@ -9,6 +11,8 @@ from pearl_agent.agent.turns import Turn
 from pearl_agent.memory.moment import Moment
 from pearl_agent.session.text import plain
 from pearl_agent.session.updates import Note
+from pearl_agent.types import Image
+from pearl_agent.video.pictures import shrink
 
 _STYLES = {
     "error": "red",
@@ -59,6 +63,22 @@ def listing(rows: Iterable[tuple[str, str]], colour: str = "cyan") -> Table:
     for row in rows:
         table.add_row(*map(plain, row))
     return table
+
+
+def thumbnail(image: Image, columns: int = 12, rows: int = 6) -> Text:
+    """The top of a picture in half blocks, where a face would be."""
+    top = shrink(
+        image[: image.shape[1] * 2 * rows // columns or 1], max(columns, 2 * rows)
+    ).tolist()
+    lines = (
+        Text.assemble(*(("▀", _colours(*pair)) for pair in zip(upper, lower, strict=True)))
+        for upper, lower in zip(top[::2], top[1::2], strict=False)
+    )
+    return Text("\n").join(lines)
+
+
+def _colours(upper: list[int], lower: list[int]) -> Style:
+    return Style.from_color(Color.from_rgb(*upper), Color.from_rgb(*lower))
 
 
 def _stamp(time: float, moment: Moment) -> Text:

@@ -91,11 +91,6 @@ def test_rename_and_merge(say, assistant):
     assert "I don't know Nobody" in say(21, "/rename Nobody to X").answer
 
 
-def test_a_second_name_for_the_same_subject_is_pointed_out(say):
-    say(1, "This is Mira")
-    assert 'say "merge Tom into Mira"' in say(2, "This is Tom").answer
-
-
 def test_a_new_naming_after_a_question_is_about_the_present_frame(say, assistant):
     assert say(6, "This is Tom").kind == "question"
     assert say(13, "This is Tom").kind == "definition"

@@ -63,9 +63,9 @@ def test_one_stream_can_be_chosen(pearl):
     assert pearl("clips", "--stream", "camera", "--json") == [
         {"stream": "camera", "start": 0, "end": 2}
     ]
-    assert pearl("concepts", "--stream", "camera", "--json") == [
-        {"name": "Mira Lee", "kind": "entity", "views": 1, "description": "a red coat"}
-    ]
+    mira, _ = pearl("concepts", "--stream", "camera", "--json")
+    released = {"name": "Mira Lee", "kind": "entity", "views": 1, "description": "a red coat"}
+    assert mira == released | {"last_seen": None, "was": []}
     assert "'camera', 'a.mp4'" in pearl("clips", "--stream", "b.mp4", status=2)
 
 
