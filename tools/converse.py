@@ -7,7 +7,6 @@ from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.introductions import WHAT_IS_YOUR_NAME, own_name, wants_own_name
 from pearl_agent.agent.state import Finding
-from pearl_agent.english.definitions import could_be_a_name
 from pearl_agent.english.mentions import names_in
 from pearl_agent.english.paraphrase import joined
 from pearl_agent.english.periods import needs_a_clock
@@ -15,6 +14,7 @@ from pearl_agent.english.remarks import read_remark
 from pearl_agent.english.saying import saying_in
 from pearl_agent.english.spelling import is_foreign
 from pearl_agent.english.wording import offering
+from pearl_agent.english.words import words_of
 
 _HELP = (
     'Name someone with "This is Mira", or a movement with "Call this move Windmill". '
@@ -58,6 +58,10 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
             text = "You're welcome."
         case "assent":
             text = "All right."
+        case "comment":
+            word = words_of(message)[-1]
+            text = f"I took that for a remark. If {word} is a name, use /define {word}."
+            return text, Finding(ends_as="declined")
         case "help":
             text = _HELP
         case _:
@@ -66,9 +70,6 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
 
 
 def not_understood(context: Context, message: str) -> tuple[str, Finding]:
-    if word := could_be_a_name(message):
-        text = f"I took that for a remark. If {word} is a name, use /define {word}."
-        return text, Finding(ends_as="declined")
     offer = offering(reading.nearest_question(context, message), context.moment)
     if is_foreign(message, context.names()) and not saying_in(message):
         cause = "I read English only."

@@ -51,10 +51,10 @@ def listed(concept: Concept, last_seen: Evidence | None, moment: Moment) -> str:
 
 
 def _counts(gone: Forgotten) -> str:
-    counts = {"view": gone.views, "sighting": gone.sightings, "turn": gone.exchanges}
+    seen = f"the sightings of {_count(gone.visits, 'visit')}" if gone.visits else "no sighting"
     more = {"utterance": gone.utterances, "watch": gone.watches, "notice": gone.notices}
-    counts |= {noun: count for noun, count in more.items() if count}
-    return joined([_count(count, noun) for noun, count in counts.items()])
+    others = (_count(count, noun) for noun, count in more.items() if count)
+    return joined([_count(gone.views, "view"), seen, _count(gone.exchanges, "turn"), *others])
 
 
 def _count(number: int, noun: str) -> str:

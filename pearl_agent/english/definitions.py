@@ -92,12 +92,6 @@ def read_definitions(text: str, known: Collection[str] = ()) -> tuple[list[Defin
     return found, " ".join(rest)
 
 
-def could_be_a_name(message: str) -> str | None:
-    """The word of "this is WORD", where that gave no name."""
-    match = re.fullmatch(r"(?:this|that)(?: is|'?s) ([^\W\d]+)", _trimmed(tidy(message)), re.I)
-    return match[1] if match and fold(match[1]) not in words.FUNCTION_WORDS else None
-
-
 def is_question(sentence: str) -> bool:
     first = next(iter(words.words_of(_trimmed(sentence))), "")
     first = re.sub(r"n't$|'s$", "", first)

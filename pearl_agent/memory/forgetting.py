@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from pearl_agent.errors import InputError
@@ -15,6 +16,7 @@ from pearl_agent.memory.concepts import Lineage
 from pearl_agent.memory.phrases import bare
 from pearl_agent.memory.tracks import Tracks
 from pearl_agent.names import fold
+from pearl_agent.perception.tracks import joined
 
 _REDACTED = "[…]"
 _SPACED_LETTER = "[0-9A-Za-zÀ-ÖØ-öø-\u052f]"
@@ -34,6 +36,8 @@ class Forgotten:
     utterances: int = 0
     spared: tuple[str, ...] = ()
     """Other names of the one that it was given to. Their sightings are kept."""
+    visits: int = 0
+    """The stays that the sightings add up to."""
     watches: int = 0
     notices: int = 0
 
@@ -91,6 +95,7 @@ def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
     namesakes += [s.name for s in streams.read(catalogue) if names.occur_in(s.name, s.location)]
     spoken = [said for said in speech.select(catalogue) if names.are_spoken_in(said.text)]
     own = [event["id"] for event in target.events]
+    visits = _visits(catalogue, traces.tracks)
     before = _watches_and_notices(catalogue)
     watches.forget(catalogue, own, lambda *texts: any(map(names.are_spoken_in, texts)))
     return Forgotten(
@@ -100,6 +105,7 @@ def forget(catalogue: Catalogue, name: str, traces: Traces) -> Forgotten:
         exchanges=_erase_exchanges(catalogue, names) + speech.drop(catalogue, spoken),
         namesakes=tuple(namesakes),
         utterances=len(spoken),
+        visits=visits,
         spared=traces.spared,
         **{key: before[key] - left for key, left in _watches_and_notices(catalogue).items()},
     )
@@ -175,6 +181,15 @@ def _erase_exchanges(catalogue: Catalogue, names: _Names) -> int:
     for number in doomed:
         catalogue.rows("DELETE FROM exchanges WHERE id = :id", id=number)
     return len(doomed)
+
+
+def _visits(catalogue: Catalogue, ids: Collection[int]) -> int:
+    rows = catalogue.tuples(
+        "SELECT stream, start, end FROM tracks WHERE id IN (SELECT value FROM json_each(:ids))"
+        " ORDER BY stream, start",
+        ids=json.dumps(list(ids)),
+    )
+    return sum(len(joined(row[1:] for row in own)) for _, own in groupby(rows, lambda row: row[0]))
 
 
 def _erase_track(catalogue: Catalogue, number: int) -> int:

@@ -61,7 +61,7 @@ def read(text):
         ("this is mohamed", "mohamed", ""),
         ("call him tiny", "tiny", ""),
         ("This is Dr.Lee", "Dr.Lee", ""),
-        ("This is Robot 2.0", "Robot 2.0", ""),
+        ("Her name is Robot 2.0", "Robot 2.0", ""),
         ("Save him as Tom", "Tom", ""),
         ("Save this mug as Muggy", "Muggy", "mug"),
         ("Save this as {Boring}", "Boring", ""),

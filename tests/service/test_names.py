@@ -40,10 +40,10 @@ def test_names_are_renamed_merged_undone_and_forgotten(served, post):
     post("names/undo")
     assert names(served) == before
 
-    assert "7 sightings" in served.get("/api/names/forgetting", name="Tom")["message"]
+    assert "1 visit" in served.get("/api/names/forgetting", name="Tom")["message"]
     post("names/forget", 400, name="Tom")
     assert names(served) == before
-    assert "7 sightings" in post("names/forget", name="Tom", confirm=True)
+    assert "1 visit" in post("names/forget", name="Tom", confirm=True)
     assert "forgotten" in post("names/undo", 400)
     assert served.client.get("/api/names/picture", params={"name": "Tom"}).status_code == 404
 
