@@ -16,7 +16,7 @@ _THAT_IS = r"(?:this|that)(?: is|'?s)"
 _PATTERNS: dict[Remark, str] = {
     "greeting": r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there)?",
     "thanks": r"(?:many )?thank(?:s| you)(?: a lot| (?:so|very) much)?|cheers",
-    "assent": rf"(?:{_THAT_IS} )?(?:{_ASSENT})|y(?:es|eah|ep)|no|nope|never ?mind|# is (?:my|our) \w+",
+    "assent": rf"(?:{_THAT_IS} )?(?:{_ASSENT})|never ?mind|# is (?:my|our) \w+",
     "time": r"what time is it|what(?:'s| is) the time",
     "help": r"help(?: me)?|what can (?:you do|i (?:ask|say))(?: you)?|how does (?:this|it) work"
     r"|(?:who|what) are you|",  # Or no word at all.

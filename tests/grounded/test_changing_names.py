@@ -90,7 +90,7 @@ def test_a_reply_outlasts_a_restart_and_stays_in_its_conversation(
     named, assistant, open_assistant, stage
 ):
     assert named(10, "Rename Tom to mira").kind == "question"
-    assert named(10, "yes", conversation="other").kind == "answer"
+    assert named(10, "yes", conversation="other").kind == "declined"
     assistant.close()
     again = open_assistant(stage, method="grounded")
     again.advance(10)

@@ -91,7 +91,7 @@ def test_a_model_that_cannot_load_is_one_line_and_leaves_no_memory(chat, monkeyp
 @pytest.mark.parametrize(("reply", "left"), [("yes", 0), ("no", 1), ("What is there?", 1)])
 def test_forget_erases_only_after_a_yes(chat, tmp_path, reply, left):
     _, out, _ = chat([*NAMING, "/forget mira", reply])
-    assert ("The footage stays" in out) == (not left)
+    assert ("Forgotten" in out) == (not left)
     with Memory(tmp_path / "memory") as memory:
         assert len(memory.concepts()) == left
 
