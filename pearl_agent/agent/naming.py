@@ -122,7 +122,6 @@ def rename(context: Context, old: str, new: str) -> tuple[str, Finding]:
     is_merge = fold(new) != fold(old) and fold(new) in map(fold, context.names())
     context.memory.rename(context.view.stream, context.time, old, new, context.request.id)
     new = context.concept(new).name
-    context.watches.rename(old, new)
     return renamed(old, new, is_merge=is_merge), Finding(concepts=(new,), ends_as="correction")
 
 

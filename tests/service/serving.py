@@ -1,11 +1,13 @@
 """The real service on a free loopback port, on a thread of the test's process."""
 
 import json
+import socket
 import threading
 
 import httpx2
 
 from pearl_agent import Settings
+from pearl_agent.service.listing import entries_of
 from pearl_agent.service.server import Server
 from tests.video.servers import wait_until
 
@@ -16,9 +18,9 @@ class Served:
     """`client` sends the token, and `service` is what the routes are handed."""
 
     def __init__(self, sources, settings, **how):
-        self.server = Server([str(each) for each in sources], settings, **how)
+        self.server = Server(entries_of([*map(str, sources)], settings), settings, **how)
         self.service, self.url, self.port = self.server.service, self.server.url, self.server.port
-        self.token = self.server.token._secret
+        self.token = self.server.token.secret
         self.headers = {"Authorization": f"Bearer {self.token}"}
         self.client = self.new_client(headers=self.headers)
         self.failure = None
@@ -34,6 +36,16 @@ class Served:
 
     def new_client(self, **how):
         return httpx2.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, **how)
+
+    def connect(self):
+        """A bare connection, for what no well-behaved client does."""
+        return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+
+    def head(self, method, path, length=0):
+        return (
+            f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.token}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {length}\r\n\r\n"
+        ).encode()
 
     def get(self, path, **query):
         reply = self.client.get(path, params=query or None)
