@@ -47,7 +47,8 @@ def listed(concept: Concept, last_seen: Evidence | None, moment: Moment) -> str:
     """What a listing says beside a name."""
     what = f"{'(a move) ' * (concept.kind == 'action')}{concept.description}"
     was = f"was {joined(concept.was)}" if concept.was else ""
-    return "; ".join(filter(None, [what, last_seen and f"last seen {moment.cite(last_seen)}", was]))
+    seen = f"last seen {moment.cite(last_seen)}" if last_seen else ""
+    return "; ".join(filter(None, [what, seen, was]))
 
 
 def _counts(gone: Forgotten) -> str:
