@@ -311,10 +311,7 @@ class Assistant:
 
     def picture(self, concept: Concept) -> Image:
         """What the concept's newest view shows."""
-        view = concept.views[-1]
-        frames = self.memory.view_frames(view)
-        image = frames[len(frames) // 2].image
-        return view.box.crop(image) if view.box else image
+        return self.memory.picture(concept)
 
     def frame_at(self, time: float) -> Frame:
         """The last frame kept at or before a time."""

@@ -17,6 +17,7 @@ from pearl_agent.ingest.playhead import Playhead
 from pearl_agent.ingest.worker import Worker
 from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Clip, Memory, Stream
+from pearl_agent.memory.changes import Step
 from pearl_agent.memory.dropping import Dropped
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
@@ -106,6 +107,15 @@ class Library:
         self.readings = Readings()
         self.names_changed()
         return forgotten
+
+    def foresee_forgetting(self, name: str) -> Forgotten:
+        return self._upkeep.foresee_forgetting(name)
+
+    def undo(self) -> list[Step]:
+        """Take back the last change to names."""
+        steps = self._upkeep.undo()
+        self.names_changed()
+        return steps
 
     def foresee_drop(self, stream: Stream) -> Dropped:
         if stream.name in self._feeds:

@@ -34,11 +34,13 @@ from pearl_agent.tools.rewrite_query import rewrite_query
 from pearl_agent.tools.search_stream import find_by_description, search_stream
 from pearl_agent.tools.strangers import list_strangers
 from pearl_agent.tools.streams import list_streams
+from pearl_agent.tools.take_offer import take_offer
+from pearl_agent.tools.undo import undo
 from pearl_agent.tools.unwatch import unwatch, watches
 from pearl_agent.tools.watch import watch
 from pearl_agent.types import Evidence
 
-EXTRAS = (rename_concept, export_clip, recap, list_streams)
+EXTRAS = (rename_concept, take_offer, undo, export_clip, recap, list_streams)
 """Every method has these. No question of a benchmark reaches them."""
 
 

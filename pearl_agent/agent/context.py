@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from uuid import uuid4
 
 from cachetools import FIFOCache
 
@@ -18,7 +19,7 @@ from pearl_agent.lookup.watches import Watches
 from pearl_agent.memory import Concept, Exchange, Memory, MemoryView
 from pearl_agent.memory.moment import Moment
 from pearl_agent.models.interface import Message, Part
-from pearl_agent.names import fold, stranger_in
+from pearl_agent.names import fold, now_called, stranger_in
 from pearl_agent.prompts import Prompts
 from pearl_agent.query import Query
 from pearl_agent.recognition.sight import Sight
@@ -52,6 +53,8 @@ class Request:
     conversation: str = ""
     remote: bool = False
     """Whether the sender is elsewhere. No tool may then use a path that the message chose."""
+    id: str = field(default_factory=lambda: uuid4().hex)
+    """All that one message changes is undone together."""
 
     @property
     def options(self) -> list[str]:
@@ -149,6 +152,10 @@ class Context:
                 return concept
         raise InputError(self.unknown([name]))
 
+    def heir_of(self, name: str) -> Concept | None:
+        """The concept that used to have this name."""
+        return next((c for c in self.view.concepts() if fold(name) in map(fold, c.was)), None)
+
     def concepts_in(self, text: str) -> list[Concept]:
         known = {concept.name: concept for concept in self.view.concepts()}
         return [known[name] for name in names_in(text, known)]
@@ -164,6 +171,9 @@ class Context:
 
     def unknown(self, names: Sequence[str]) -> str:
         """What to tell a user who asks about names that were never given."""
+        if heir := self.heir_of(names[0]):
+            old = next(each for each in heir.was if fold(each) == fold(names[0]))
+            return f"{now_called(old, heir.name)} Use that name."
         if stranger_in(names[0]) and self.recognises:
             return f"Nobody goes by {names[0]}. /strangers lists those who have no name."
         known = f"I know {', '.join(self.names())}." if self.names() else "I know no names yet."

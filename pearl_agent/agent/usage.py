@@ -22,6 +22,10 @@ def arguments_of(tool: "BaseTool") -> str:
     return str((tool.extras or {}).get("usage", required))
 
 
+def is_listed(tool: "BaseTool") -> bool:
+    return bool((tool.extras or {}).get("listed", True))
+
+
 def purpose_of(tool: "BaseTool") -> str:
     return tool.description.split("\n")[0].split(". ")[0].rstrip(".")
 

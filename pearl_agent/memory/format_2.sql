@@ -1,6 +1,8 @@
 -- Format 2, made from format 1. Never edit a released format. docs/memory.md describes the tables.
 
 ALTER TABLE events ADD COLUMN face BLOB;
+ALTER TABLE events ADD COLUMN change TEXT;
+ALTER TABLE events ADD COLUMN withdraws TEXT NOT NULL DEFAULT '[]';
 
 ALTER TABLE exchanges RENAME TO exchanges_1;
 CREATE TABLE exchanges (

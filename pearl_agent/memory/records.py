@@ -101,6 +101,8 @@ class Concept:
     views: tuple[ConceptView, ...]
     rejected: tuple[ConceptView, ...]
     """What the user said that it is not."""
+    was: tuple[str, ...] = ()
+    """Its earlier names, and those of concepts that were merged into it."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ import time
 from collections.abc import Collection
 
 from pearl_agent.memory import Memory, Stream
+from pearl_agent.memory.changes import Step
 from pearl_agent.memory.dropping import Dropped
-from pearl_agent.memory.forgetting import Forgotten
+from pearl_agent.memory.forgetting import Forgotten, Traces
 from pearl_agent.memory.moment import Moment
 from pearl_agent.recognition.acquaintance import STRANGERS_LAST
 from pearl_agent.recognition.blocks import Blocks, Place
@@ -15,7 +16,8 @@ from pearl_agent.recognition.identity import fits
 from pearl_agent.recognition.impressions import Impressions
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.recognition.scores import scored
-from pearl_agent.recognition.traces import tracks_of, views_of
+from pearl_agent.recognition.traces import traces_of
+from pearl_agent.recognition.undoing import undo
 
 _BLOCKS_AT_ONCE = 30
 _TRACKS_AT_ONCE = 2000
@@ -48,23 +50,33 @@ class Upkeep:
         while self.step():
             pass
 
+    def foresee_forgetting(self, name: str) -> Forgotten:
+        with self._lock:
+            return self._memory.foresee_forgetting(name, self._traces(name))
+
     def forget(self, name: str) -> Forgotten:
         with self._lock:
-            concept = self._memory.concept_called(name)
-            self.finish()
-            galleries = self._galleries()
-            tracks, views = tracks_of(concept.name, galleries), views_of(concept.name, galleries)
-            kept = [g.digest for other, g in galleries.by_name.items() if other != concept.name]
+            traces, gone = self._traces(name), self._memory.concept_called(name).name
+            kept = [g.digest for other, g in self._galleries().by_name.items() if other != gone]
             self._memory.tracks.store_scores({}, kept)
-            forgotten = self._memory.forget(name, tracks, views)
+            forgotten = self._memory.forget(name, traces)
             self._impressions.clear()
             return forgotten
+
+    def undo(self) -> list[Step]:
+        with self._lock:
+            return undo(self._memory, self._impressions)
 
     def drop(self, stream: Stream) -> Dropped:
         with self._lock:
             dropped = self._memory.drop(stream)
             self._impressions.clear()
             return dropped
+
+    def _traces(self, name: str) -> Traces:
+        concept = self._memory.concept_called(name)
+        self.finish()
+        return traces_of(concept, self._galleries())
 
     def _galleries(self) -> Galleries:
         moment = Moment(self._memory.everything())

@@ -59,10 +59,3 @@ class Answered(Said):
     visible: list[str] | None = Field(default=None, description="Only if the turn looked.")
     query: dict[str, Any] | None
     seconds: float
-
-
-class ConceptRow(BaseModel):
-    name: str
-    kind: Literal["entity", "action"]
-    views: int
-    description: str

@@ -5,7 +5,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from pearl_agent.service.events import EventStream, framed
 from pearl_agent.service.running import Running
-from pearl_agent.service.schemas import ConceptRow, StreamStatus
+from pearl_agent.service.schemas import StreamStatus
 
 router = APIRouter(prefix="/api", tags=["state"])
 
@@ -13,15 +13,6 @@ router = APIRouter(prefix="/api", tags=["state"])
 @router.get("/streams")
 def streams(service: Running) -> list[StreamStatus]:
     return service.statuses()
-
-
-@router.get("/concepts")
-def concepts(service: Running) -> list[ConceptRow]:
-    """As `pearl memory concepts --json`."""
-    return [
-        ConceptRow(name=it.name, kind=it.kind, views=len(it.views), description=it.description)
-        for it in service.memory.concepts()
-    ]
 
 
 @router.get("/events", response_class=EventStream)
