@@ -5,6 +5,7 @@ import ipaddress
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -66,6 +67,7 @@ class Guard:
 
         request = Request(scope, receive)
         try:
+            _check_head(scope)
             self._check_host(request)
             self._check_origin(request)
             if scope["path"] not in OPEN:
@@ -124,6 +126,13 @@ class Guard:
             await self._app(request.scope, receive, send)
         finally:
             self._uploads -= is_upload
+
+
+def _check_head(scope: Scope) -> None:
+    """The server's own limit holds only for a head that comes in pieces."""
+    parts = [scope["raw_path"], scope["query_string"], *chain(*scope["headers"])]
+    if sum(map(len, parts)) > limits.HEADER_BYTES:
+        raise Refusal(431, f"The URL and headers may have {limits.HEADER_BYTES // 1024} KiB.")
 
 
 def _is_from_elsewhere(request: Request) -> bool:

@@ -10,10 +10,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
+from pearl_agent.english.notices import described
 from pearl_agent.errors import PearlError
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.service.questions import Question
 from pearl_agent.service.reception import Reception, reached
+from pearl_agent.service.routes.watches import StoredNotice, WatchRow
 from pearl_agent.service.schemas import Answered, StreamStatus
 
 _INSTRUCTIONS = (
@@ -41,8 +43,12 @@ class Timeline(BaseModel):
     caveats: list[str] = Field(description="The stretches of which nothing can be said.")
 
 
+class Watches(BaseModel):
+    watches: list[WatchRow]
+
+
 class Notices(BaseModel):
-    notices: list[dict[str, Any]]
+    notices: list[StoredNotice]
     last: int = Field(description="What to give as `after` next time.")
 
 
@@ -102,9 +108,11 @@ def _add_turns(server: MCPServer, reception: Reception) -> None:
 
     @server.tool("Watch", annotations=_ADDS)
     async def watch(event: str, stream: Stream = None) -> Answered:
-        """Have a notice stored whenever this happens, such as "a stranger is in the yard"."""
+        """Have a notice stored at each event, such as "Mira comes in", on one stream or all."""
         with _explained():
-            return await _turn(reception.call(ToolCall("Watch", {"event": event}), event, stream))
+            where = {"stream": reception.called(stream)} if stream else {}
+            call = ToolCall("Watch", {"event": event, **where})
+            return await _turn(reception.call(call, event, stream))
 
 
 def _add_records(server: MCPServer, reception: Reception) -> None:
@@ -114,12 +122,24 @@ def _add_records(server: MCPServer, reception: Reception) -> None:
         with _explained():
             return Streams(streams=reception.statuses())
 
+    @server.tool("Watches", annotations=_READS)
+    def watches() -> Watches:
+        """List the standing watches."""
+        with _explained(), reception.reading() as library:
+            return Watches(
+                watches=[
+                    WatchRow(id=each.id, text=described(each.watch), stream=each.watch.stream)
+                    for each in library.watches.listed()
+                ]
+            )
+
     @server.tool("Notices", annotations=_READS)
     def notices(after: Annotated[int, Field(ge=0)] = 0, limit: Limit = 100) -> Notices:
         """List what the watches have raised since the notice with this id, oldest first."""
         with _explained(), reception.reading() as library:
             found = library.memory.notices.after(after, limit)
-        return Notices(notices=[e.to_json() for e in found], last=found[-1].id if found else after)
+        rows = [StoredNotice(**each.to_json()) for each in found]
+        return Notices(notices=rows, last=found[-1].id if found else after)
 
     @server.tool("Frame", annotations=_READS, structured_output=False)
     def frame(stream: Stream = None, time: Seconds = None) -> list[str | Image]:

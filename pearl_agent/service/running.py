@@ -50,7 +50,6 @@ class Service(Reception):
             stream.start()
         self._repeat(self._tell_state, _STATE_SECONDS, "streams")
         self._repeat(self._tell_notices, _NOTICE_SECONDS, "notices")
-        self._repeat(self._overhear, _NOTICE_SECONDS, "notices")
 
     def stop(self) -> None:
         """End the answers and event streams, so that no connection is left to wait for."""
@@ -181,12 +180,6 @@ class Service(Reception):
         for notice in self.memory.notices.after(self._told):
             self._told = notice.id
             self.events.publish("notice", notice.to_json())
-
-    def _overhear(self) -> None:
-        """Asking for notices is what makes the watches go through new speech."""
-        for assistant in self.assistants():
-            if assistant.source:
-                assistant.notices()
 
 
 async def _service_of(request: Request) -> Service:

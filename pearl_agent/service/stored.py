@@ -19,7 +19,7 @@ class Stored(Reception):
     def __init__(self, settings: Settings) -> None:
         self._path = settings.memory or latest_memory()
         Memory(self._path, write=False).close()
-        super().__init__(settings.model_copy(update={"memory": self._path}))
+        super().__init__(settings.model_copy(update={"memory": self._path, "notify": ()}))
         self._models, self._writing = Models(settings), threading.Lock()
 
     def stream_names(self) -> list[str]:

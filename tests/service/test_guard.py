@@ -92,6 +92,7 @@ def test_a_large_body_is_refused_before_it_has_come(guarded):
         with guarded.connect() as client:
             client.sendall(guarded.head("POST", path, most + 1))
             assert b" 413 " in client.recv(4096)
+    assert guarded.client.get("/health", headers={"X": "x" * 20_000}).status_code in (400, 431)
     chunks = (b" " * 4096 for _ in range(limits.BODY_BYTES // 4096 + 1))
     assert guarded.client.post("/mcp", content=chunks).status_code == 413
 
@@ -149,6 +150,7 @@ def test_openapi_describes_the_replies_and_fetches_nothing(guarded):
     described = guarded.get("/openapi.json")
     ask = described["paths"]["/api/ask"]["post"]["responses"]
     assert ask["200"]["content"]["application/json"]["schema"]["$ref"].endswith("/Answered")
-    assert ask["4XX"]["content"]["application/json"]["schema"]["$ref"].endswith("/Error")
+    assert ask["4XX"]["content"]["application/json"]["schema"]["required"] == ["error"]
+    assert described["paths"]["/api/ask"]["post"]["security"] == [{"token": []}]
     assert "422" not in ask
     assert guarded.client.get("/docs").status_code == 404

@@ -12,8 +12,10 @@ from pearl_agent.cli import main
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.service import playing, running
 from pearl_agent.service.listing import entries_of
+from pearl_agent.video.writing import write_mp4
+from tests.figures import actor, stage_frames
 from tests.service.cameras import PASSWORD
-from tests.service.serving import PATIENCE
+from tests.service.serving import PATIENCE, events_in
 
 
 @pytest.fixture(autouse=True)
@@ -198,3 +200,32 @@ def test_commands_read_while_the_service_writes(serve, camera, tmp_path, capsys)
     assert main(["ask", "When did you last see Mira?", *memory]) == 0
     assert json.loads(capsys.readouterr().out)["evidence"][0]["stream"] == "yard"
     assert main(["memory", "verify", *memory]) == 0
+
+
+def test_a_file_that_is_served_again_raises_no_notice_twice(serve, tmp_path):
+    scenes = [(1, [actor("red")]), (3, []), (1.5, [actor("red")])]
+    write_mp4(video := tmp_path / "return.mp4", stage_frames(scenes), 10)
+    settings = {"cooldown": 1}
+    with Assistant(video, settings=Settings(memory=tmp_path / "memory", **settings)) as assistant:
+        assistant.advance(0.5)
+        assistant.ask("This is Mira.")
+        assistant.ask("Tell me when Mira comes in.")
+        assistant.advance(3.5)
+    served = serve(video, **settings)
+    served.wait_until(lambda: served.get("/api/notices"))
+    (notice,) = served.get("/api/notices")
+    served.close()
+    served = serve(video, **settings)
+    served.wait_until_ended()
+    assert served.get("/api/notices") == [notice]
+
+
+def test_a_notice_is_sent_as_an_event(serve, camera):
+    yard = camera("red")
+    served = serve(f"yard={yard.url}", cooldown=1)
+    served.ask("This is Mira.")
+    served.ask("Tell me when Mira leaves.")
+    with served.client.stream("GET", "/api/events") as reply:
+        yard.show()
+        notice = next(data for event, data in events_in(reply) if event == "notice")
+    assert served.get("/api/notices") == [notice]

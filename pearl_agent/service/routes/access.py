@@ -17,6 +17,7 @@ class Login(BaseModel):
     token: str
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health", responses={503: {"model": Health}})
 async def health(service: Running, response: Response) -> Health:
     """503 while a stage has stalled. A camera that is down is no stall."""
