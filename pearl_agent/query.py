@@ -138,7 +138,7 @@ class Query(Scene):
     end: float | None = None
     """In seconds of the stream, like `start`."""
     stream: str | None = None
-    """The one video to look in."""
+    """The one video or camera to look in."""
     after: Scene | None = None
     before: Scene | None = None
     during: Scene | None = None

@@ -141,6 +141,8 @@ class Result:
     """Who it is, best first. None is a stranger."""
     measures: Mapping[str | None, float] = field(default_factory=dict)
     """For a rank, everyone's figure, from the top down."""
+    streams: Mapping[str | None, str] = field(default_factory=dict)
+    """Where each of those figures is a time, whose time it is."""
     strangers: tuple[int, ...] = ()
     """The numbers of the strangers among them. Without a face, one may have several."""
     distinct: int = 0
@@ -154,6 +156,17 @@ class Result:
     unmet: Scene | None = None
     """What the question took for granted, but was not seen. `value` is how often it was."""
     doubt: Doubt | None = None
+    seconds: float = 0.0
+    """The time that the hits cover. What two cameras saw at once counts once."""
+    visits: int = 0
+    """How many the hits are. One that a brief outage parts counts once."""
+
+    pictures: tuple[Seen, ...] = ()
+    """The present frame of each stream, for a question about now that had several to look at."""
+    parts: tuple["Result", ...] = ()
+    """Who is in each of those, where the answer is all of them together."""
+    unwatched: tuple[Evidence, ...] = ()
+    """The stretches that matter to the answer and in which a camera was down."""
 
     quotes: tuple[Quote, ...] = ()
     """The speech that the answer rests on, in time order."""

@@ -9,15 +9,17 @@ from pydantic import ConfigDict, create_model
 from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Finding
+from pearl_agent.english.streams import UnclearStream
 from pearl_agent.english.wording import worded
 from pearl_agent.errors import InputError
 from pearl_agent.lookup import search
 from pearl_agent.lookup.answer import answer
+from pearl_agent.result import Result
 from pearl_agent.tools.converse import not_understood
 from pearl_agent.tools.fields import fields_of_query
 from pearl_agent.types import Evidence
 
-_WHEN = "period after before during nearest nth"
+_WHEN = "period after before during nearest nth stream"
 
 
 def find(context: Context, text: str) -> list[Evidence]:
@@ -27,12 +29,23 @@ def find(context: Context, text: str) -> list[Evidence]:
     return list(result.evidence) if result.quotes else []
 
 
+def _visible(context: Context, result: Result) -> tuple[str, ...] | None:
+    """Who is in the present frames that were looked at."""
+    if not result.query.now or result.doubt == "unwatched":
+        return None
+    sight = context.sight.of(result.query.stream or context.view.stream.name)
+    return tuple(dict.fromkeys(n for seen in result.pictures or [sight.now] for n in seen.visible))
+
+
 def _lookup(name: str, description: str, example: str, offered: str, default: str = "") -> BaseTool:
     def run(runtime: ToolRuntime[Context], **arguments: Any) -> tuple[str, Finding]:
         context, text = runtime.context, arguments["query"] or default
         if not text and not arguments["asks"]:
             raise InputError(f'{name} needs a question, such as "{example}"')
-        query = reading.query_of(context, name, {**arguments, "query": text})
+        try:
+            query = reading.query_of(context, name, {**arguments, "query": text})
+        except UnclearStream as error:
+            return str(error), Finding(ends_as="declined")
         if not query and name == "Search_Stream":
             query = reading.roughly(context, text)
             query = query if query.says else query.but(asks="what", shows=None, question=text)
@@ -45,8 +58,8 @@ def _lookup(name: str, description: str, example: str, offered: str, default: st
         return worded(result, context.moment), Finding(
             result.evidence,
             tuple(dict.fromkeys(filter(None, [*query.who, *names]))),
-            tuple(context.sight.now.visible) if query.now else None,
-            searched=not (query.now or query.says),
+            _visible(context, result),
+            searched=not (result.query.now or query.says),
             result=result,
         )
 
@@ -67,7 +80,7 @@ look = _lookup(
     "Look",
     "Answer a question about the present picture: who is there, where, and what it shows.",
     "Who is here?",
-    "who without among besides strangers alone place shows question",
+    "who without among besides strangers alone place shows question stream",
     default="Who is here?",
 )
 sightings = _lookup(
@@ -86,6 +99,6 @@ match_move = _lookup(
     "Match_Move",
     "Tell which named movement is being made or was made, by whom, when and how many times.",
     "How many times did Mira do Windmill?",
-    "who move now period nth",
+    "who move now period nth stream",
     default="Which move is this?",
 )

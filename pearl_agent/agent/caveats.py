@@ -3,46 +3,45 @@
 from collections.abc import Sequence
 
 from pearl_agent.agent.context import Context
-from pearl_agent.english.paraphrase import length_in_words
-from pearl_agent.query import Query
+from pearl_agent.english.outages import missed
+from pearl_agent.english.paraphrase import joined, spaced
 from pearl_agent.recognition.looks import ON_DEMAND
+from pearl_agent.result import Result
 from pearl_agent.times import gaps_between
+from pearl_agent.types import Evidence
 
-_BRIEF = 20.0
-"""Seconds without footage that are not worth a word: a clip that is not stored yet is one cause."""
+_DATED = 3.0
+"""Seconds from which the age of the picture that stands for now is worth a word."""
 
 
 def not_yet_indexed(context: Context) -> str:
     """What lies before now but could not be searched."""
     view, moment = context.view, context.moment
     waiting = (view.unperceived if context.recognises else view.pending)(1000)
-    spans = [
-        (clip.start, clip.end) for clip in waiting[ON_DEMAND:] if clip.stream == view.stream.name
-    ]
-    if view.stream.epoch is None:
+    spans: dict[str, list[tuple[float, float]]] = {view.stream.name: []}
+    for clip in waiting[ON_DEMAND:]:
+        spans.setdefault(clip.stream, []).append((clip.start, clip.end))
+    if view.stream.epoch is None and moment.watched:
         covered = [span for span in context.memory.covered(view.stream) if span[0] < view.time]
-        spans += gaps_between([*covered, (moment.current[0].time, view.time)])
-    if not spans:
-        return ""
-    missing = moment.when(min(start for start, _ in spans), max(end for _, end in spans))
-    return f"(Not all of {missing} is indexed yet.)"
+        spans[view.stream.name] += gaps_between([*covered, (moment.current[0].time, view.time)])
+    missing = [
+        moment.cite(Evidence(stream, min(own)[0], max(end for _, end in own)))
+        for stream, own in spans.items()
+        if own
+    ]
+    return f"(Not all of {joined(missing)} is indexed yet.)" if missing else ""
 
 
-def not_watched(context: Context, queries: Sequence[Query]) -> str:
+def not_watched(context: Context, results: Sequence[Result]) -> str:
     """A camera that was off, or whose footage is pruned, cannot say that nobody came."""
     moment = context.moment
-    if context.view.stream.epoch is None:
-        return ""
-    if any(query.now for query in queries) and moment.present - moment.time > _BRIEF:
-        return f"(My latest footage is from {moment.when(moment.time)}.)"
-    for query in (
-        query for query in queries if query.is_windowed and not (query.stream or query.says)
-    ):
-        start = query.start or 0.0
-        end = moment.present if query.end is None else min(query.end, moment.present)
-        view = context.view
-        seen = (view.whole(s).seconds(start - by, end - by) for s, by in view.shifts.items())
-        missed = end - start - sum(seen)
-        if missed > _BRIEF:
-            return f"(I have no footage of {length_in_words(missed)} of that time.)"
-    return ""
+    told = [missed(r.unwatched, moment) for r in results if r.doubt != "unwatched"]
+    shown = (s for r in results if r.query.now for s in r.pictures or filter(None, [r.frame]))
+    # Beside a running service there is only what it has stored.
+    if old := [
+        s for s in shown if moment.of(s.stream).idle > _DATED and not moment.of(s.stream).is_down
+    ]:
+        times = dict.fromkeys(moment.cite(Evidence(s.stream, s.time, s.time)) for s in old)
+        told.append(f"My latest footage is from {joined([*times])}.")
+    text = spaced(*dict.fromkeys(told))
+    return text and f"({text})"

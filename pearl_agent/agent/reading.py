@@ -13,9 +13,12 @@ from pearl_agent.english import allowed, reader
 from pearl_agent.english.mentions import replace_names
 from pearl_agent.english.periods import Period
 from pearl_agent.english.setting import Earlier, Setting
+from pearl_agent.english.streams import UnclearStream, stream_called
+from pearl_agent.english.timing import period_fields
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.answer import takes_a_search
 from pearl_agent.lookup.transcript import Transcript
+from pearl_agent.memory import Exchange
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.names import fold, labels_in, marked, stranger_called, stranger_in
 from pearl_agent.perception.perceiver import BEINGS
@@ -79,10 +82,14 @@ def query_of(context: Context, tool: str, arguments: Mapping[str, Any]) -> Query
         query = next(iter(read(context, text)), None) if text else None
         is_past = tool in {"Sightings", "Search_Stream"}
         return query.but(now=False) if query and is_past else query
+    setting = _setting(context)
+    if "stream" in fields:
+        fields["stream"] = stream_called(
+            str(fields["stream"]), setting.streams, setting.stream
+        ).name
+        setting = setting.within(fields["stream"])
     if period:
-        fields["start"], fields["end"] = Period(period).bounds(
-            context.moment.present, context.view.stream.epoch
-        )
+        fields |= period_fields(*Period(period).bounds(setting.time, setting.epoch))
     fields |= {"now": True} if tool == "Look" else {}
     fields |= {"move": fields.get("move", ANY_MOVE)} if tool == "Match_Move" else {}
     if fields["asks"] == "said" or "says" in fields:
@@ -144,15 +151,33 @@ def _setting(context: Context) -> Setting:
         namings={
             name: Evidence(view.stream, view.start, view.start) for name, view in firsts.items()
         },
+        stream=context.view.stream.name,
+        streams=context.view.streams(),
+        present_of=lambda stream: _present_of(context, stream),
     )
 
 
+def _present_of(context: Context, stream: str) -> float:
+    try:
+        return context.moment.of(stream).present
+    except InputError as error:
+        raise UnclearStream(str(error)) from None
+
+
 def _here(context: Context) -> list[str | None]:
-    if not context.recognises:
+    if not context.recognises or context.moment.is_down:
         return []
     seen = context.sight.now
     numbers = (being.stranger for being in seen.unnamed)
     return [*seen.visible, *(stranger_called(number) if number else None for number in numbers)]
+
+
+def _read_again(exchange: Exchange, setting: Setting) -> list[Query]:
+    shift = setting.shift(exchange.stream, setting.stream) or 0.0
+    try:
+        return reader.read_questions(exchange.input, replace(setting, time=exchange.time + shift))
+    except InputError:  # Its stream or its period means nothing from here.
+        return []
 
 
 def _in_conversation(context: Context) -> Setting:
@@ -169,9 +194,7 @@ def _in_conversation(context: Context) -> Setting:
         if exchange.kind in {"answer", "declined"}:
             queries = context.readings.of(exchange)
             if queries is None:  # It was asked in an earlier sitting.
-                queries = reader.read_questions(
-                    exchange.input, replace(setting, time=exchange.time)
-                )
+                queries = _read_again(exchange, setting)
             last = None
             for query in queries[-1:]:
                 answered = tuple(name for name in named if name not in query.all_names)

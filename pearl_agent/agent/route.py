@@ -4,6 +4,7 @@ from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.state import Step
 from pearl_agent.english.remarks import read_remark
+from pearl_agent.english.streams import UnclearStream
 from pearl_agent.models.interface import ToolCall
 
 
@@ -13,7 +14,11 @@ def route(context: Context, text: str, steps: list[Step]) -> list[ToolCall] | No
         return _waiting(context, text, steps)
     if not context.request.options and read_remark(text, context.names()):
         return [ToolCall("Converse", {"message": text})]
-    if not (queries := reading.read(context, text)):
+    try:
+        queries = reading.read(context, text)
+    except UnclearStream:
+        return [ToolCall("Sightings", {"query": text})]  # It says what is unclear.
+    if not queries:
         return None
     names = list(dict.fromkeys(n for query in queries for n in query.all_names + query.offered))
     retrieval = ToolCall("Retrieve_Concepts", {"query": text, "who": names})

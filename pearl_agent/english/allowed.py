@@ -12,6 +12,7 @@ from pearl_agent.english.saying import saying_in
 from pearl_agent.english.scenes import ORDINALS
 from pearl_agent.english.setting import Setting
 from pearl_agent.english.spelling import is_foreign, with_names_mended
+from pearl_agent.english.streams import UnclearStream, find_stream
 from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.english.tokens import Tokens, names_of, spoken, tags_of, tokenize
 from pearl_agent.names import tidy
@@ -65,7 +66,8 @@ def allowed_by(text: str, setting: Setting) -> Allowed | None:
     """None if a small model should not even try."""
     if len(text) > _LONGEST or is_foreign(text, setting.names):
         return None
-    if saying_in(text):  # It would look for the words in the picture.
+    # It would look for the words in the picture, or in every stream.
+    if saying_in(text) or (setting.streams[1:] and _picks_a_stream(text, setting)):
         return Allowed(())
     text = with_names_mended(tidy(text), setting.names)
     tokens = tokenize(text, setting.names, has_clock=setting.epoch is not None)
@@ -86,6 +88,13 @@ def allowed_by(text: str, setting: Setting) -> Allowed | None:
     return Allowed(
         tuple(asks), names, fields, "".join(periods), now, tuple(nths), _has_thing(tokens)
     )
+
+
+def _picks_a_stream(text: str, setting: Setting) -> bool:
+    try:
+        return bool(find_stream(text, setting.streams, setting.stream, names=setting.names)[0])
+    except UnclearStream:
+        return True
 
 
 def _has_thing(tokens: Tokens) -> bool:

@@ -1,5 +1,6 @@
 """A query as a plain question: to show how a message was read, and to offer one in its place."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from pearl_agent.english.places import IN_WORDS
@@ -55,8 +56,9 @@ def ordinal(nth: int) -> str:
     return word if nth > 0 else "last" if nth == -1 else f"{word} to last"
 
 
-def paraphrase(query: Query, clock: Clock) -> str:
-    when = spaced(bounds_of(query), window_of(query, clock), "now" if query.now else "")
+def paraphrase(query: Query, clock: Clock, where: str = "") -> str:
+    """`where` is the query's stream in words."""
+    when = spaced(where, bounds_of(query), window_of(query, clock), "now" if query.now else "")
     if query.says:
         text = spaced(_of_speech(query), (query.nth and ordinal(query.nth)) or "", when)
     elif query.question and query.question == query.shows:  # It was taken as it stood.
@@ -69,7 +71,7 @@ def paraphrase(query: Query, clock: Clock) -> str:
             for word, s in (("from", query.after), ("until", query.before))
             if s
         ]
-        text = spaced("How long was it", *ends)
+        text = spaced("How long was it", *ends, where)
     elif query.asks == "gap":
         pick = extreme_of(query) and f"at the {extreme_of(query)}"
         text = spaced(
@@ -120,6 +122,8 @@ def paraphrase(query: Query, clock: Clock) -> str:
             pick or _occasion(query),
             when,
         )
+    if where:
+        text = re.sub(rf"\b(?:here|in view) (?={re.escape(where)})", "", text)
     return capitalised(text) + "?"
 
 

@@ -1,5 +1,6 @@
 """Stretches of time in a sentence: "the last five minutes", "between 2 and 4 pm", "at 1:20"."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -64,7 +65,7 @@ class Period:
     def bounds(self, now: float, epoch: float | None) -> tuple[float, float]:
         """The same as it was said, even if that is yet to come or was over before second 0.
 
-        An instant begins where it ends.
+        An instant begins where it ends, and "before yesterday" at minus infinity.
         """
         kind, match = _search(self.text) or ("", None)
         is_of_the_clock = kind in _OF_TIMES and not re.search(rf"[\d -]{_UNIT}| mark", self.text)
@@ -152,7 +153,7 @@ def _by_the_clock(text: str, now: float, epoch: float) -> tuple[float, float]:
     if not match or kind not in _OF_TIMES:
         first, last = seconds(opens), seconds(closes)
         led = {"since": (first, now), "after": (last, now)}
-        led |= dict.fromkeys(("before", "until"), (min(0.0, first), first))
+        led |= dict.fromkeys(("before", "until"), (-math.inf, first))
         return led.get(((day and day["lead"]) or "").lower(), (first, min(last, max(first, now))))
     parts = match.groupdict("")
     start, end = _with_shared_suffix(parts)

@@ -1,6 +1,7 @@
 """The present frame in words: who is here, where, and which move they make. Also the watches."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pearl_agent.english.paraphrase import (
     STRANGER,
@@ -27,34 +28,77 @@ def be(names: Sequence[str], *, past: bool = False) -> str:
     return f"{joined(names)} {verbs[len(names) > 1]}"
 
 
-def worded_now(result: Result) -> str:
+def worded_now(result: Result, here: str = "") -> str:
+    """`here` names the stream, as in "in yard", unless that goes without saying."""
     query, seen = result.query, result.frame
     assert seen
     if result.unmet and not result.unmet.move:
-        here = [name for name in query.who if name in seen.visible]
-        absent = [name for name in query.who if name not in here and name not in seen.unsure]
+        there = [name for name in query.who if name in seen.visible]
+        absent = [name for name in query.who if name not in there and name not in seen.unsure]
         told = [
-            f"{be(names)} {state}."
-            for names, state in ((here, "here"), (absent, "not here"))
+            sentence(be(names), state, here or "here")
+            for names, state in ((there, ""), (absent, "not"))
             if names
         ]
-        return spaced(*told, *whereabouts(seen, unsure=[n for n in query.who if n in seen.unsure]))
+        unsure = [name for name in query.who if name in seen.unsure]
+        return spaced(*told, *whereabouts(seen, unsure=unsure, here=here))
     if query.move and not query.question:
-        return _moves(result, seen)
+        return _moves(result, seen, here)
     if query.asks_for_names:
         count = f"{result.value:g}." if query.asks == "how_many" and result.names else ""
-        return spaced(count, _names(result, seen))
+        return spaced(count, _names(result, seen, here))
     if query.asks == "what" or query.nobody:
-        return roster(seen)
+        return roster(seen, here=here)
     named = query.who + query.without
     absent = [name for name in named if name not in seen.visible]
-    placed = whereabouts(
-        seen, [name for name in named if name not in absent], strangers=query.alone
+    present = [name for name in named if name not in absent]
+    placed = whereabouts(seen, present, strangers=query.alone, here=here)
+    return spaced(*placed, sentence(be(absent), "not", here or "here") if absent else "")
+
+
+def worded_across(result: Result, verdict: str) -> str:
+    """For an answer from the present frames of several streams, with its yes or no."""
+    query, seen, pictures = result.query, result.frame, result.pictures
+    assert seen
+    anywhere = f"in {joined([each.stream for each in pictures], 'or')}"
+    if result.unmet and not result.unmet.move:
+        told = [text for name in query.who for text in _in_each(name, pictures)]
+        if absent := [n for n in query.who if all(n not in each.visible for each in pictures)]:
+            return spaced(verdict, *told, sentence(be(absent), "not", anywhere))
+        return spaced("Not in one picture." * bool(verdict), *told)
+    if result.parts and query.at_most != 0:
+        found = [(part, part.frame) for part in result.parts if part.names and part.frame]
+        is_rough = sum(None in part.names for part, _ in found) > 1
+        count = (
+            f"{'About ' * is_rough}{result.value:g}." if found and query.asks == "how_many" else ""
+        )
+        told = [_names(part, frame, f"in {frame.stream}") for part, frame in found]
+        if found or query.who:
+            return spaced(verdict, count, *told or [_names(result, seen, f"in {seen.stream}")])
+    is_found = result.hits if query.move else set(query.who + query.without) & set(seen.visible)
+    if not (is_found or query.who or (query.nobody and not result.value)):
+        nobody = replace(seen, found={}, beings=()) if not query.move else seen
+        return spaced(verdict, worded_now(replace(result, frame=nobody), anywhere))
+    also = [
+        s.stream
+        for s in pictures
+        if s.stream != seen.stream and query.who and set(query.who) <= {*s.visible}
+    ]
+    return spaced(
+        verdict,
+        worded_now(result, f"in {seen.stream}"),
+        sentence(be(query.who), "also in", joined(also)) if also else "",
     )
-    return spaced(*placed, (absent and f"{be(absent)} not here.") or "")
 
 
-def roster(seen: Seen, names: Sequence[str | None] | None = None) -> str:
+def _in_each(name: str, pictures: Sequence[Seen]) -> list[str]:
+    showing = (seen for seen in pictures if name in seen.visible)
+    return [
+        text for seen in showing for text in whereabouts(seen, [name], here=f"in {seen.stream}")
+    ]
+
+
+def roster(seen: Seen, names: Sequence[str | None] | None = None, here: str = "") -> str:
     """Who is in the frame, or those of them that are given."""
     named = [name for name in seen.visible if names is None or name in names]
     count = len(seen.strangers) if names is None or None in names else 0
@@ -65,13 +109,12 @@ def roster(seen: Seen, names: Sequence[str | None] | None = None) -> str:
         placed = (
             [f"{name} ({place_of(seen.visible[name])})" for name in named] if named[1:] else named
         )
-        text = f"{be(placed + unknown)} here."
+        text = sentence(be(placed + unknown), here or "here")
     elif count:
-        text = sentence(
-            "I see", "only" if not seen.visible else "", unknown[0].replace("others", "people")
-        )
+        only = "only" if not seen.visible else ""
+        text = sentence("I see", only, unknown[0].replace("others", "people"), here)
     else:
-        text = "I see nobody else." if seen.visible else "I see nobody I know."
+        text = sentence("I see nobody", "else" if seen.visible else "I know", here)
     maybe = (f"The one {place_of(seen.found[name].box)} may be {name}." for name in seen.unsure)
     return spaced(text, *maybe)
 
@@ -83,9 +126,13 @@ def whereabouts(
     unsure: Sequence[str] = (),
     strangers: bool = False,
     past: bool = False,
+    here: str = "",
 ) -> list[str]:
     """ "Mira is on the left, with Tom." """
-    told = [f"{be([name], past=past)} {place_of(seen.found[name].box)}" for name in names]
+    told = [
+        spaced(be([name], past=past), here and f"{here},", place_of(seen.found[name].box))
+        for name in names
+    ]
     company = [name for name in seen.visible if name not in names] if len(names) == 1 else []
     if strangers and seen.strangers:
         company.append(STRANGER)
@@ -93,14 +140,14 @@ def whereabouts(
         [joined(told) + (f", with {joined(company)}" if company else "") + "."] if told else []
     )
     return sentences + [
-        f"I'm not sure whether the one {place_of(seen.found[name].box)} is {name}."
+        sentence("I'm not sure whether the one", place_of(seen.found[name].box), here, "is", name)
         for name in unsure
     ]
 
 
-def _names(result: Result, seen: Seen) -> str:
+def _names(result: Result, seen: Seen, here: str) -> str:
     query, names = result.query, [name or STRANGER for name in result.names]
-    state = state_of(query, of_others=True)
+    state = spaced(state_of(query, of_others=True), here)
     if query.at_most == 0:
         return sentence(
             be(names) if names else "Everyone I know is", "not" if names else "", state or "here"
@@ -110,26 +157,25 @@ def _names(result: Result, seen: Seen) -> str:
         return sentence(subject if result.names[:1] != (None,) else capitalised(subject), state)
     if not names and (query.among or query.strangers):
         return spaced(
-            f"I do not see {joined(query.among, 'or') or 'anyone unnamed'}.",
-            roster(seen) if seen.visible else "",
+            sentence("I do not see", joined(query.among, "or") or "anyone unnamed", here),
+            roster(seen, here=here) if seen.visible else "",
         )
-    return roster(seen, result.names)
+    return roster(seen, result.names, here)
 
 
-def _moves(result: Result, seen: Seen) -> str:
+def _moves(result: Result, seen: Seen, here: str) -> str:
     query = result.query
     if not result.hits:
         who = f"{be(query.who)} not" if query.who else "Nobody is"
-        return sentence(
-            who, "doing", "a move that I know" if query.move == ANY_MOVE else query.move
-        )
+        move = "a move that I know" if query.move == ANY_MOVE else query.move
+        return sentence(who, "doing", move, here)
 
     def doing(name: str | None, move: str) -> str:
         unnamed = f"the one {place_of(seen.found[move].box)}" if seen.beings[1:] else "someone"
         return f"{name or unnamed} is doing {move}"
 
     text = joined([doing(hit.name, hit.move or "") for hit in result.hits])
-    return sentence(text if result.hits[0].name else capitalised(text))
+    return sentence(text if result.hits[0].name else capitalised(text), here)
 
 
 def awaited(watch: Scene) -> str:

@@ -27,7 +27,7 @@ _UNKNOWN_SPEAKER = "I cannot tell who spoke."
 
 def worded_speech(result: Result, moment: Moment) -> str:
     query, quotes = result.query, result.quotes
-    if (query.start or 0) > moment.present and not query.stream:
+    if (query.start or 0) > moment.present:
         return "I cannot tell: we have not got that far."
     if result.doubt in {"unheard", "unwatched"} and not quotes and not result.evidence:
         when = window_of(query, moment.when)
@@ -129,7 +129,7 @@ def _told(quotes: Sequence[Quote], moment: Moment) -> str:
 def _ago(result: Result, moment: Moment) -> str:
     last = result.quotes[-1]
     shift = moment.view.shifts.get(last.stream)
-    if result.query.asks != "when" or result.query.nth != -1 or shift is None:
+    if result.query.asks != "when" or result.query.nth != -1 or shift is None or moment.is_over:
         return ""
     return f"That was {length_in_words(moment.present - last.end - shift)} ago."
 

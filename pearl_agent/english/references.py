@@ -177,7 +177,7 @@ def edited(tokens: Tokens, last: Earlier, setting: Setting) -> Query | None:
     if len(said) == 1 and said[0].tag in ORDINALS and not query.now:
         return query.but(nth=ORDINALS[said[0].tag])
     if len(said) == 1 and said[0].tag.removeprefix("right_") in {"before", "after"}:
-        return _stepped(query, last, said[0].tag.removeprefix("right_"))
+        return _stepped(query, last, said[0].tag.removeprefix("right_"), setting)
     if query.question and (edit := _of_the_same_thing(tokens, query)):
         return edit
     asked = tags - {"with", "name", "time", *ORDINALS}
@@ -235,7 +235,7 @@ def _about(query: Query, names: tuple[str, ...]) -> Query:
     return query.but(**{role: names}, besides=besides, **texts, **anchors)
 
 
-def _stepped(query: Query, last: Earlier, side: str) -> Query:
+def _stepped(query: Query, last: Earlier, side: str, setting: Setting) -> Query:
     """ "And before that?": one occasion further."""
     step = -1 if side == "before" else 1
     if query.asks == "rank" and query.nth and query.by in {"earliest", "latest"}:
@@ -253,13 +253,15 @@ def _stepped(query: Query, last: Earlier, side: str) -> Query:
         "start": None,
         "end": None,
     }
+    shift = setting.shift(last.cited.stream, query.stream or setting.stream or last.cited.stream)
+    fields |= {"stream": last.cited.stream} if shift is None else {}
+    start, end = (time + (shift or 0.0) for time in (last.cited.start, last.cited.end))
     if query.asks == "who" and not query.who and not query.shows:
         beside = Scene(who=last.names[:1], strangers=None if last.names else True, nth=step)
-        edge = {"end": last.cited.end} if step < 0 else {"start": last.cited.start}
+        edge = {"end": end} if step < 0 else {"start": start}
         return query.but(**fields | edge | {side: beside, "nearest": True})
-    edge = (
-        {"end": max(0.0, last.cited.start - 0.01)} if step < 0 else {"start": last.cited.end + 0.01}
-    )
+    before = start - 0.01 if shift else max(0.0, start - 0.01)
+    edge = {"end": before} if step < 0 else {"start": end + 0.01}
     if query.asks == "who" and not query.shows:
         return query.but(**fields | edge | {"during": Scene(who=query.who, nth=step)})
     return query.but(**fields | edge, nth=step, nearest=False)

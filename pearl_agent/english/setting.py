@@ -1,8 +1,9 @@
 """What a message is read against: the names, the time, and the conversation so far."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from pearl_agent.memory import Stream
 from pearl_agent.query import Query, Scene
 from pearl_agent.types import Evidence
 
@@ -45,3 +46,22 @@ class Setting:
     """The user's, if they have given it."""
     spoken: Sequence[Scene] = ()
     """The anchors about speech that have been taken out of the message."""
+    stream: str = ""
+    """The one whose `time` and `epoch` these are."""
+    streams: Sequence[Stream] = ()
+    present_of: Callable[[str], float] = lambda _: 0.0
+    """The time in another stream. It raises `UnclearStream` for one that is out of reach."""
+
+    def within(self, stream: str) -> "Setting":
+        """For words whose times are another stream's."""
+        if stream == self.stream:
+            return self
+        return replace(self, stream=stream, time=self.present_of(stream), epoch=self._epoch(stream))
+
+    def shift(self, stream: str, to: str) -> float | None:
+        """What turns one stream's times into another's, if they share a clock."""
+        own, other = self._epoch(stream), self._epoch(to)
+        return 0.0 if stream == to else None if own is None or other is None else own - other
+
+    def _epoch(self, stream: str) -> float | None:
+        return next((each.epoch for each in self.streams if each.name == stream), None)

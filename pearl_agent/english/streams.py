@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pearl_agent.english import words
 from pearl_agent.english.days import DAY
 from pearl_agent.english.paraphrase import joined
+from pearl_agent.english.tokens import vocabulary
 from pearl_agent.errors import InputError
 from pearl_agent.memory import Stream
 from pearl_agent.names import fold, tidy
@@ -16,8 +17,9 @@ _CAMERA = "camera|cam|webcam"
 _VIDEO = "video|recording|file|film|movie"
 _NOUN = rf"(?:{_CAMERA}|{_VIDEO}|stream|feed|footage)"
 _LEAD = (
-    r"(?:\b(?P<lead>in|into|inside|within|during|on|at|of|from|for|to|(?:out|outside) of) "
-    r"|\b(?P<verb>leaves?|left|leaving|enters?|entered|entering|exits?|exited) )?"
+    r"(?:\b(?P<lead>in|into|inside|within|during|on|at|of|from|for|to) "
+    r"|\b(?P<verb>leaves?|left|leaving|enters?|entered|entering|exits?|exited"
+    r"|out of|outside(?: of)?) )?"
 )
 _THE = r"(?:\b(?P<the>the|my|our) )?"
 _END = r"(?![\w/\\-]|\.\w)"
@@ -40,6 +42,7 @@ _TAKEN = words.FUNCTION_WORDS | words.listed(
 """A stream that is called one of these takes a noun or its file's ending, as a person's does."""
 _ANY_VIDEO = words.FUNCTION_WORDS | words.listed("whole entire full same live original actual")
 _AIMING = words.listed("look point stare gaze glance smile laugh wave aim knock make think")
+_MOVING = words.listed("go come walk run get return move back")
 _HAS_A_SOURCE = re.compile(
     r"(?:\d|\b(?:seconds?|minutes?|hours?|start|beginning|end|all|rest|clips?|pictures?|photos?"
     r"|stills?|frames?|reel|footage|report|visits?|sightings?|timeline|summary|recap)) $",
@@ -144,12 +147,12 @@ def _by_name(
             elif match["noun"] or match["title"] or (match["quote"] and match["lead"]):
                 is_meant = True
             else:
-                is_meant = not is_a_person and _is_a_place(match, has_clock)
+                is_meant = not is_a_person and _is_a_place(match, fitting[0], has_clock)
             if is_meant:
                 yield _Mention(match, fitting)
 
 
-def _is_a_place(match: re.Match[str], has_clock: bool) -> bool:
+def _is_a_place(match: re.Match[str], stream: Stream, has_clock: bool) -> bool:
     """Whether a stream's bare name stands for the stream."""
     text, lead, said = match.string, (match["lead"] or "").lower(), fold(match["name"])
     before = text[: match.start()]
@@ -161,11 +164,24 @@ def _is_a_place(match: re.Match[str], has_clock: bool) -> bool:
             is_longer or (has_clock and lead not in {"in", "of"})
         ):
             return False
-    if lead in {"of", "for"}:
+    is_camera, verb = stream.epoch is not None, {*map(words.base, words.words_of(before)[-1:])}
+    if match["the"] and _is_of_a_thing(text[match.end() :], may_be_a_verb=is_camera):
+        return False
+    if lead in {"of", "for"} or (lead == "from" and match["the"] and not is_camera):
         return bool(_HAS_A_SOURCE.search(before))
-    if lead in {"at", "on", "to", "from"}:
-        return not _AIMING & {*map(words.base, words.words_of(before)[-1:])}
+    if lead == "to":
+        return is_camera and bool(verb & _MOVING)
+    if lead in {"at", "on", "from"}:
+        return not verb & _AIMING and (is_camera or lead == "at" or not match["the"])
     return bool(lead or match["verb"] or _ONE_MORE.search(before))
+
+
+def _is_of_a_thing(rest: str, *, may_be_a_verb: bool) -> bool:
+    """Whether a noun goes on from the name, as in "in the kitchen drawer"."""
+    word = next(iter(re.findall(r"^ (\w+)", rest.lower())), "")
+    parts = words.lemmas(word) if word and word not in vocabulary() else {}
+    is_a_verb = words.is_gerund(word) or words.is_past(word) or (may_be_a_verb and "VERB" in parts)
+    return parts.get("NOUN") == word and not is_a_verb
 
 
 def _spellings(text: str, streams: Sequence[Stream]) -> dict[str, list[Stream]]:

@@ -1,5 +1,6 @@
 """The "when" of a clause: its period, and the scenes that it comes after, before or during."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -225,12 +226,16 @@ def _spoken_anchor(phrases: Phrases, setting: Setting) -> Scene:
     return scene.but(nth=ordinals[0]) if ordinals else scene
 
 
+def period_fields(start: float, end: float | None) -> Fields:
+    return {"start": None if start == -math.inf else start, "end": end}
+
+
 def _window(token: Token, main: Tokens, setting: Setting) -> Fields:
     if token.tag == "opening":
         return {"start": 0.0, "end": 3.0}
     if token.tag == "period":
         start, end = Period(token.text[1:-1]).bounds(setting.time, setting.epoch)
-        return {"start": start, "end": None if end == setting.time > start else end}
+        return period_fields(start, None if end == setting.time > start else end)
     names = [*map(name_in, filter(is_name, [*token.words, *spoken(main)]))]
     if not (naming := setting.namings.get(next(iter(names), ""))):
         raise Unread

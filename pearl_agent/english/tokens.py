@@ -57,7 +57,7 @@ def tokenize(text: str, known: Collection[str], *, has_clock: bool = False) -> l
 
     text = replace_names(text.replace("\0", ""), known, lambda name: hold(mark_of(name))).lower()
     text = re.sub(rf"{SPEECH}\d+", lambda match: hold(match[0]), text)
-    text = spelt_out(re.sub(r"\0(\d+)\0", r" N\1 ", text), _vocabulary())
+    text = spelt_out(re.sub(r"\0(\d+)\0", r" N\1 ", text), vocabulary())
     while (found := find_period(text, f"N{len(held)}", has_clock=has_clock))[0]:
         held.append(f"({found[0].text})")
         text = re.sub(r"(?=[?.!,](?: |$))", " ", found[1])
@@ -204,7 +204,8 @@ def _expanded(pattern: str) -> Iterator[str]:
 
 
 @cache
-def _vocabulary() -> frozenset[str]:
+def vocabulary() -> frozenset[str]:
+    """Every word that the grammar knows."""
     listed = re.findall("[a-z]+", " ".join(_table().values()))
     return words.FUNCTION_WORDS | words.LOOKS | set(listed)
 

@@ -1,6 +1,10 @@
 """A result in words. Every number, time and name in them is the result's own."""
 
+import re
+from dataclasses import replace
+
 from pearl_agent.english import words
+from pearl_agent.english.outages import missed
 from pearl_agent.english.paraphrase import (
     STRANGER,
     bounds_of,
@@ -20,7 +24,7 @@ from pearl_agent.english.paraphrase import (
     times_in_words,
     window_of,
 )
-from pearl_agent.english.presence import be, sentence, whereabouts, worded_now
+from pearl_agent.english.presence import be, sentence, whereabouts, worded_across, worded_now
 from pearl_agent.english.quoting import cue_of, worded_speech
 from pearl_agent.memory.moment import Moment
 from pearl_agent.names import filled
@@ -33,6 +37,23 @@ _LISTED = 4
 
 
 def worded(result: Result, moment: Moment) -> str:
+    """An answer about the past of one stream names it once, and gives that stream's times."""
+    stream = result.query.stream
+    if not stream or result.query.now or (moment.is_picked and not moment.must_name(stream)):
+        return _worded(result, moment)
+    text = _worded(result, replace(moment.of(stream), is_picked=True))
+    if not moment.view.others or (result.doubt == "unwatched" and result.unwatched):
+        return text
+    return re.sub(r"^(?:Yes\. |No\. )?", lambda verdict: f"{verdict[0]}In {stream}: ", text)
+
+
+def as_read(query: Query, moment: Moment) -> str:
+    if not query.stream or not moment.view.others:
+        return paraphrase(query, moment.when)
+    return paraphrase(query, moment.of(query.stream).when, f"in {query.stream}")
+
+
+def _worded(result: Result, moment: Moment) -> str:
     if result.cues and not result.within and result.unmet == result.cues[-1].query.scene:
         return worded(result.cues[-1], moment)
     if result.within:
@@ -51,14 +72,14 @@ def at(moment: Moment, stream: str, time: float) -> str:
 
 
 def offering(query: Query, moment: Moment) -> str:
-    return f'You can ask: "{paraphrase(query, moment.when)}"'
+    return f'You can ask: "{as_read(query, moment)}"'
 
 
 def lead_in(result: Result, moment: Moment) -> str:
     """What goes before the model's words on a frame: when that was, unless it is now."""
     seen, query = result.frame, result.query
     if not seen or (query.now and not result.hits):
-        return ""
+        return f"In {seen.stream}: " if seen and moment.must_name(seen.stream) else ""
     away = f"{be(query.who)} not here now. " if query.now else ""
     cues = "".join(f"{cue_of(cue.quotes[-1], cue, moment)} " for cue in result.cues)
     return f"{cues}{away}{capitalised(at(moment, seen.stream, seen.time))}: "
@@ -72,17 +93,26 @@ class _Wording:
     def __init__(self, result: Result, moment: Moment) -> None:
         self.result, self.query, self.moment = result, result.query, moment
         self.window = window_of(result.query, moment.when)
+        seen = result.frame if result.query.now else None
+        self.here = f"in {seen.stream}" if seen and moment.must_name(seen.stream) else ""
+        """The stream of the present frame, unless it goes without saying."""
 
     def text(self) -> str:
         result, query = self.result, self.query
+        if result.doubt == "unwatched" and result.unwatched:
+            return spaced(
+                f"I cannot tell: {missed(result.unwatched, self.moment)}", self._last_seen()
+            )
         if result.doubt:
             return spaced(self._doubt(), offering(_nearest(result), self.moment))
         if query.shows and not (result.unmet and not result.unmet.shows):
             return self._shown()
         is_denied = result.unmet or not result.value
         verdict = ("No." if is_denied else "Yes.") if query.asks == "whether" or query.guess else ""
+        if query.now and result.pictures:
+            return spaced(worded_across(result, verdict), self._last_seen())
         if query.now:
-            return spaced(verdict, worded_now(result), self._last_seen())
+            return spaced(verdict, worded_now(result, self.here), self._last_seen())
         if result.unmet:
             return spaced(verdict, self._unmet(result.unmet))
         if query.asks == "what" and not query.move and result.frame:
@@ -111,7 +141,9 @@ class _Wording:
             case "unmeasured":
                 return "I cannot tell: I time and count who is in view, not what they do."
             case "likeness" if query.now and seen:
-                return spaced(*whereabouts(seen, unsure=seen.unsure), self._last_seen())
+                return spaced(
+                    *whereabouts(seen, unsure=seen.unsure, here=self.here), self._last_seen()
+                )
             case "likeness":
                 return "I cannot tell: the sightings that would settle it are too faint or brief."
         if query.asks == "whether" and not query.anchors:
@@ -123,9 +155,11 @@ class _Wording:
         result, query, seen = self.result, self.query, self.result.frame
         is_here = query.now and not result.hits
         shown = _as_seen(query, past=not is_here)
-        when = "" if is_here or not seen else at(self.moment, seen.stream, seen.time)
+        when = self.here if is_here or not seen else at(self.moment, seen.stream, seen.time)
         if result.unmet:
-            return sentence("No, I", "do not see" if is_here else "did not see", shown, self.window)
+            where = self.here if query.who or not result.pictures else ""
+            seeing = "do not see" if is_here else "did not see"
+            return sentence("No, I", seeing, shown, self.window, where)
         if query.asks == "who":
             return sentence(
                 "Most likely",
@@ -143,7 +177,14 @@ class _Wording:
 
     def _last_seen(self) -> str:
         hits = [hit for hit in self.result.hits if hit.frames]
-        return spaced(*(f"I last saw {hit.name} {self._at(hit, -1)}." for hit in hits))
+        return spaced(
+            *(
+                f"{hit.name} is in {hit.stream}."
+                if hit.ongoing and self.query.stream not in {None, hit.stream}
+                else f"I last saw {hit.name} {self._at(hit, -1)}."
+                for hit in hits
+            )
+        )
 
     def _unmet(self, scene: Scene) -> str:
         count = self.result.value or 0
@@ -199,9 +240,9 @@ class _Wording:
             return sentence(was, state or "in view", "for", length, pick or which, self.window)
         if query.asks == "how_often" or bounds_of(query.but(throughout=False)):
             amount = (
-                f"for {length_in_words(sum(h.seconds for h in hits))}"
+                f"for {length_in_words(self.result.seconds)}"
                 if query.by == "time"
-                else times_in_words(len(hits))
+                else times_in_words(self.result.visits)
             )
             return sentence(doing, amount, self.window)
         if query.asks == "where" and (seen := self.result.frame):
@@ -215,7 +256,9 @@ class _Wording:
             return sentence(doing, self._lead(), joined(times) + ago)
         if query.nth == -1 and last.ongoing:
             return sentence(
-                be(names or [who]), state or "here", f"now, since {self.moment.when(last.start)}"
+                be(names or [who]),
+                spaced(state, self._place(last)) or "here",
+                f"now, since {self.moment.of(last.stream).when(last.start)}",
             )
         if query.nth in {1, -1}:
             when = self._at(first, min(query.nth, 0)) + self._ago(first, -1)
@@ -284,7 +327,6 @@ class _Wording:
             query = query.but(
                 by="earliest" if (query.nth or 1) > 0 else "latest", nth=abs(query.nth or 1)
             )
-        streams = {hit.name: hit.stream for hit in result.hits}
 
         def figure(name: str | None) -> str:
             measure = result.measures[name]
@@ -292,7 +334,7 @@ class _Wording:
                 return times_in_words(measure) if measure else "never"
             if query.by == "time":
                 return length_in_words(measure) if measure else "no time"
-            return at(self.moment, streams.get(name, self.moment.view.stream.name), measure)
+            return at(self.moment, result.streams[name], measure)
 
         if query.nth is None:
             joint = ", then " if query.by in {"earliest", "latest"} else ", "
@@ -321,7 +363,6 @@ class _Wording:
         if not query.who:
             return sentence(capitalised(length), "passed,", self._cited(hits))
         if hit.ongoing:
-            length = length_in_words(self.moment.present - hit.start)
             return sentence(be(query.who, past=True), "last seen", length, "ago")
         return sentence(be(query.who, past=True), "away for", f"{length},", self._cited(hits))
 
@@ -332,15 +373,30 @@ class _Wording:
     def _ago(self, hit: Hit, frame: int) -> str:
         """For the last time that something happened by this stream's clock."""
         shift = self.moment.view.shifts.get(hit.stream)
-        if self.query.nth != -1 or shift is None:
+        if self.query.nth != -1 or shift is None or self.moment.is_over:
             return ""
         return f", {length_in_words(self.moment.present - _time_of(hit, frame) - shift)} ago"
 
     def _cited(self, hits: tuple[Hit, ...]) -> str:
-        return "at " + joined([self.moment.cite(hit.evidence) for hit in hits])
+        return "at " + joined([self._cite(hit.evidence) for hit in hits])
 
     def _at(self, hit: Hit, frame: int = 0) -> str:
-        return at(self.moment, hit.stream, _time_of(hit, frame))
+        time = _time_of(hit, frame)
+        return f"at {self._cite(Evidence(hit.stream, time, time))}"
+
+    def _cite(self, evidence: Evidence) -> str:
+        shift = self.moment.view.shifts.get(evidence.stream)
+        if self._is_of_all() and shift is not None and self.moment.view.stream.epoch is not None:
+            return self.moment.when(evidence.start + shift, evidence.end + shift)
+        return self.moment.cite(evidence)
+
+    def _place(self, hit: Hit) -> str:
+        return f"in {hit.stream}" * (self.moment.must_name(hit.stream) and not self._is_of_all())
+
+    def _is_of_all(self) -> bool:
+        """An absence is from every camera, and so in none."""
+        query = self.query
+        return query.asks == "gap" or not (query.who or query.needs_anyone or query.move)
 
 
 def _unknown(result: Result) -> str:
@@ -378,7 +434,9 @@ def _nearest(result: Result) -> Query:
     """The question nearest to a declined one that has a good chance of an answer."""
     query = result.query
     if result.doubt in {"unmeasured", "uncounted"} and query.asks != "why":
-        return Query(asks="whether", who=query.who, shows=query.shows, now=query.now)
+        return Query(
+            asks="whether", who=query.who, shows=query.shows, now=query.now, stream=query.stream
+        )
     if result.doubt == "likeness" and query.now:
         return Query(asks="who", now=query.asks == "whether")
     subject = (query.who or query.without)[:1]

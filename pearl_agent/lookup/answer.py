@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pearl_agent.lookup.cued import cued
 from pearl_agent.lookup.hearing import hear
+from pearl_agent.lookup.outages import unwatched
 from pearl_agent.lookup.present import look
 from pearl_agent.lookup.search import locate_anchors, search
 from pearl_agent.lookup.sources import Sources
@@ -21,7 +22,15 @@ _EDGE = 5.0
 
 
 def answer(sources: Sources, query: Query) -> Result:
-    if query.start is not None and query.start > sources.moment.time and not query.stream:
+    sources = sources.of(query.stream) if query.stream else sources
+    if query.now and sources.moment.is_over:  # "Who is in the first video?"
+        query = query.but(now=False, lasting=False)
+    result = _answer(sources, query)
+    return replace(result, unwatched=unwatched(sources.moment, result))
+
+
+def _answer(sources: Sources, query: Query) -> Result:
+    if query.start is not None and query.start > sources.moment.present:
         return Result(query, doubt="unwatched")
     if query.is_spoken:
         return (hear if query.says else cued)(sources, query, answer)
@@ -53,18 +62,19 @@ def answer(sources: Sources, query: Query) -> Result:
 
 def timeline_for(query: Query, sight: Sight) -> Timeline:
     """As little of the past, and as coarsely, as the query allows."""
-    time, scenes = sight.looks.moment.time, (query, *query.anchors)
+    time, scenes = sight.looks.moment.present, (query, *query.anchors)
     has_moves = any(scene.move for scene in scenes)
     start, end = query.start or 0.0, time if query.end is None else query.end
-    reaches_out = query.again or query.anchors or query.asks == "gap" or query.stream
+    reaches_out = query.again or query.anchors or query.asks == "gap"
     is_bounded = query.start is not None and not reaches_out
     span = (start - _EDGE, end + _EDGE) if is_bounded else None
     grain: Grain = "edges" if query.anchors or query.throughout else "visits"
-    if has_moves or any(scene.place or scene.shows for scene in scenes) or query.stream:
+    if has_moves or any(scene.place or scene.shows for scene in scenes):
         grain = "samples"
     cuts = [each for each in (query.start, query.end) if each is not None]
     cuts += [start + 1] * (query.throughout or start == end)
-    frames = sight.outline(None if has_moves else _cast(query), span, grain, cuts)
+    cast = None if has_moves else _cast(query)
+    frames = sight.outline(cast, span, grain, cuts, alone=bool(query.stream))
     deeds = Moves(sight).within((start, end)) if has_moves else []
     return Timeline.of(sight, labelled(sight, frames, query.all_names), deeds)
 

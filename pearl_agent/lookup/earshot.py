@@ -25,14 +25,14 @@ class Earshot:
     @classmethod
     def of(cls, sources: Sources, query: Query) -> "Earshot":
         view = sources.moment.view
-        whole = cls(sources, dict.fromkeys([*view.others, view.stream], _EVERYTHING))
-        if not query.is_windowed and not query.stream:
+        streams = [view.stream] if query.stream else [*view.others, view.stream]
+        whole = cls(sources, dict.fromkeys(streams, _EVERYTHING))
+        if not query.is_windowed:
             return whole
         start = -math.inf if query.start is None else query.start
         end = math.inf if query.end is None else query.end
-        stream = view.whole(query.stream).stream if query.stream else view.stream
-        period = whole.within([Evidence(stream.name, start, end + (start == end))])
-        is_live = stream.epoch is not None and view.stream.epoch is not None
+        period = whole.within([Evidence(view.stream.name, start, end + (start == end))])
+        is_live = view.stream.epoch is not None
         return replace(period, is_by_the_clock=is_live and start > -math.inf)
 
     def within(self, stretches: Iterable[Evidence]) -> "Earshot":

@@ -1,5 +1,6 @@
 """The frames that a search weighs: who is in each, and the embedder's vector of it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +28,7 @@ _LEAST_SPREAD = 0.01
 class Searched:
     sources: Sources
     frames: list[Seen]
-    """In time order."""
+    """A stream at a time."""
     vectors: Matrix
     clips: list[Evidence]
     """Each frame's clip."""
@@ -43,25 +44,35 @@ class Searched:
 
 def searched(sources: Sources, query: Query) -> Searched:
     moment, sight, view = sources.moment, sources.sight, sources.moment.view
-    here, end = view.stream.name, moment.time if query.end is None else min(query.end, moment.time)
-    span = (query.start or 0.0, end) if query.is_windowed and query.stream in {None, here} else None
-    start = max(span[0] - 1 if span else 0.0, end - _RECENT)
+    here, end = (
+        view.stream.name,
+        moment.present if query.end is None else min(query.end, moment.present),
+    )
+    span = (-math.inf if query.start is None else query.start, end) if query.is_windowed else None
+    start = max(0.0, (query.start or 0.0) - 1, min(end, moment.time) - _RECENT)
     known = {(seen.stream, seen.time): seen for seen in sight.past((start - 1, end))}
     recent = view.clips(start, end + 1e-3)
     older = [clip for clip in _proposed(sources, query, span) if clip not in recent]
+    older = [clip for clip in older if clip.stream == (query.stream or clip.stream)]
     known |= {(seen.stream, seen.time): seen for clip in older for seen in sight.during(clip)}
 
     rows: dict[tuple[str, float], tuple[Vector, Evidence]] = {}
-    for clip in filter(moment.is_past, older + recent):
+    current = moment.current_clip.start if moment.watched else math.inf
+    for clip in (each for each in older + recent if each.stream != here or each.start < current):
         for time, vector in zip(clip.times, _vectors(sources, clip), strict=False):
             rows[clip.stream, time] = vector, clip.evidence
-    if moment.current[0].time <= end:
-        for still, vector in zip(moment.current, sight.looks.vectors(moment.current), strict=True):
-            rows[here, still.time] = vector, moment.current_clip
-    streams = {stream.name: stream for stream in sources.memory.streams()}
-    keys = sorted(
-        rows.keys() & known.keys(), key=lambda key: view.order_of(streams[key[0]], key[1])
-    )
+    for name in [here] if query.stream else [here, *moment.beside]:
+        there = moment.of(name)
+        if there.watched and (name != here or there.current[0].time <= end):
+            stills = there.current
+            for still, vector in zip(stills, sight.looks.vectors(stills), strict=True):
+                rows[name, still.time] = vector, there.current_clip
+            if name != here:
+                known |= {
+                    (name, s.time): s for s in sight.between(name, stills[0].time, there.time)
+                }
+    order = {each.name: view.order_of(each, 0.0) for each in (*view.others, view.stream)}
+    keys = sorted(rows.keys() & known.keys(), key=lambda key: (order[key[0]], key))
     frames, deeds = [known[key] for key in keys], []
     if any(sources.concepts[name].kind == "action" for name in query.all_names + query.offered):
         deeds = Moves(sight).within((start, end))
@@ -77,22 +88,21 @@ def searched(sources: Sources, query: Query) -> Searched:
 def _proposed(sources: Sources, query: Query, span: tuple[float, float] | None) -> list[Clip]:
     """Clips that look like the query, and those of the first or last visit that it points at."""
     clips: list[Clip] = []
-    sight = sources.sight
-    for stream, shift in sources.moment.view.shifts.items():
-        if span and shift:
+    sight, view = sources.sight, sources.moment.view
+    for stream, shift in view.shifts.items() if span and not query.stream else ():
+        if span and stream != view.stream.name:
             others = sight.looks.view_of(stream).clips(span[0] - shift, span[1] - shift)
             clips += others[:: 1 + len(others) // _PROPOSED]
-    if query.stream and query.is_windowed and not span:
-        return sight.looks.view_of(query.stream).clips(query.start, (query.end or 0) + 1)[
-            :_PROPOSED
-        ]
+    within = span or ((-math.inf, math.inf) if query.stream else None)
     for scene in query, *query.anchors:
         if words := scene.shows or (query.question if scene is query else None):
-            nearest = nearest_clips(sources, sources.described(words), _PROPOSED, span)
+            nearest = nearest_clips(sources, sources.described(words), _PROPOSED, within)
             clips += [clip for clip, _ in nearest]
         if span or not scene.who:
             continue
-        visits = visits_of(sight, scene.who[0])
+        visits = [
+            v for v in visits_of(sight, scene.who[0]) if v.stream == (query.stream or v.stream)
+        ]
         for visit in visits[: scene.nth] if (scene.nth or 0) > 0 else visits[-1:]:
             clips += sight.looks.view_of(visit.stream).clips(visit.start, visit.end)[:_PROPOSED]
     return list(dict.fromkeys(clips))

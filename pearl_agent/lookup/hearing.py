@@ -152,7 +152,7 @@ def _chosen(query: Query, quotes: list[Quote]) -> list[Quote]:
 
 def _nearest_in_time(sources: Sources, query: Query) -> list[Quote]:
     """For "at 0:30" what was said around then, and for "just now" the last that was said."""
-    if query.start is None or query.anchors or query.stream:
+    if query.start is None or query.anchors:
         return []
     is_latest = query.end is None and query.nth == -1
     if not is_latest and query.start != query.end:

@@ -76,7 +76,9 @@ def search(sources: Sources, query: Query) -> Result:
 def locate_anchors(sources: Sources, query: Query, timeline: Timeline) -> Result | None:
     """Tell the timeline where the anchors lie that take a search. If one is not found, say so."""
     for anchor in (scene for scene in query.anchors if scene.shows):
-        sought = Query(asks="when", start=query.start, end=query.end, **dict(anchor))
+        sought = Query(
+            asks="when", start=query.start, end=query.end, stream=query.stream, **dict(anchor)
+        )
         found = search(sources, sought)
         if (not query.options and (found.unmet or found.doubt)) or not found.hits:
             return Result(query, evidence=found.evidence, doubt="picture")
@@ -119,15 +121,19 @@ def _weights(footage: Searched, query: Query) -> Weights:
                 weights += _beside(
                     frames, np.where(np.isin(range(len(frames)), pivots), 0.0, _RULED_OUT), side
                 )
-        subjects = Scene(who=query.who, nth=None if query.shows else query.nth)
+        subjects, inside = (
+            Scene(who=query.who, nth=None if query.shows else query.nth),
+            window.frames,
+        )
         if query.who and (subjects.nth or not query.options):
-            window = window.within([at for run in window.occasions(subjects) for at in run.frames])
+            visits = window.occasions(subjects)
+            inside = window.frames.intersection(at for run in visits for at in run.frames)
     except Unmet:
         if not query.options:
             raise
         return weights
     # With no option to weigh against it, a mere likeness must not be described.
-    shown = [at for at in window.frames if query.options or set(query.who) <= {*frames[at].visible}]
+    shown = [at for at in inside if query.options or set(query.who) <= {*frames[at].visible}]
     if not shown and not query.options:
         raise Unmet(subjects, 0)
     return np.where(np.isin(range(len(frames)), shown), weights, weights + 10 * _RULED_OUT)
@@ -142,7 +148,10 @@ def _weigh(footage: Searched, scene: Scene, words: str | None, trust: float) -> 
     if scene.nth and scene.shows:
         # The share of all good matches that come before a frame, or for "last" after it.
         shares = np.exp(weights - logsumexp(weights))
-        earlier = np.cumsum(shares) - shares / 2
+        position = footage.timeline.lanes.position
+        places = [position(seen.stream, seen.time) for seen in footage.frames]
+        order = sorted(range(len(places)), key=places.__getitem__)
+        earlier = np.cumsum(shares[order])[np.argsort(order)] - shares / 2
         weights -= _PICK * (earlier if scene.nth > 0 else 1 - earlier)
     return weights
 
@@ -178,7 +187,8 @@ def _ranked(weights: Weights) -> list[int]:
 def _best_frames(footage: Searched, weights: Weights) -> list[Seen]:
     best: list[Seen] = []
     for seen in (footage.frames[at] for at in _ranked(weights)):
-        if len(best) < _LOOKS and all(abs(seen.time - other.time) > _APART for other in best):
+        times = (other.time for other in best if other.stream == seen.stream)
+        if len(best) < _LOOKS and all(abs(seen.time - time) > _APART for time in times):
             best.append(seen)
     return best
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pearl_agent.memory import Concept, Memory
 from pearl_agent.memory.moment import Moment
@@ -37,6 +37,11 @@ class Sources:
     @property
     def concepts(self) -> dict[str, Concept]:
         return {concept.name: concept for concept in self.sight.looks.concepts}
+
+    def of(self, stream: str) -> "Sources":
+        """The same instant from another stream, in whose times a lookup then works."""
+        is_own = stream == self.moment.view.stream.name
+        return self if is_own else replace(self, sight=self.sight.of(stream), box=None)
 
     def embed(self, text: str) -> Vector:
         """A vector that can be compared with those in memory."""

@@ -2,11 +2,12 @@
 
 import math
 import time as clock
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pearl_agent.errors import InputError
-from pearl_agent.memory import clips, concepts, conversation, looks, speech, streams
+from pearl_agent.memory import clips, concepts, conversation, looks, spans, speech, streams
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.records import Clip, Concept, Exchange, Matrix, Said, Sample, Stream
@@ -29,14 +30,33 @@ class MemoryView:
     _files: FrameFiles = field(repr=False)
     _search: Search = field(repr=False)
     _sees_all: bool = field(default=False, repr=False)
+    _reach: tuple[tuple[Stream, float], ...] | None = field(default=None, repr=False, compare=False)
+    _playing: frozenset[int] = field(default=frozenset(), repr=False)
+    """The ids of the files that are being played at once."""
 
     @cached_property
     def others(self) -> dict[Stream, float]:
         """The other streams that it reaches into, and how far."""
-        known = streams.read(self._catalogue)
+        if self._reach is not None:
+            return {s: until for s, until in self._reach if s.id != self.stream.id}
         if self._sees_all:
-            return {other: math.inf for other in known if other.id != self.stream.id}
-        return horizons(self.stream, self.time, known)
+            return {other: math.inf for other in self.streams() if other.id != self.stream.id}
+        return horizons(self.stream, self.time, self.streams())
+
+    def streams(self) -> list[Stream]:
+        """All that the memory has, within reach or not, as they were first opened."""
+        return streams.read(self._catalogue)
+
+    def reaching(self, present: float, opened: Mapping[int, float]) -> "MemoryView":
+        """With the other cameras up to this one's `present`, and open streams up to their own.
+
+        `opened` has their times by their ids.
+        """
+        known = self.streams()
+        reach = horizons(self.stream, present, known)
+        reach |= {stream: opened[stream.id] for stream in known if stream.id in opened}
+        files = (s.id for s in known if s.epoch is None and s.id in {self.stream.id, *opened})
+        return replace(self, _reach=tuple(reach.items()), _playing=frozenset(files))
 
     @cached_property
     def shifts(self) -> dict[str, float]:
@@ -48,9 +68,12 @@ class MemoryView:
         return {**live, self.stream.name: 0.0}
 
     def order_of(self, stream: Stream, time: float) -> tuple[float, float]:
-        """Sorts files as they were opened, and live streams by the clock, as if they were one."""
+        """Sorts files as they were opened, and live streams by the clock, as if they were one.
+
+        So are files that play at once, by their own times.
+        """
         if stream.epoch is None:
-            return stream.id, time
+            return max(self._playing) if stream.id in self._playing else stream.id, time
         live = (other.id for other in (*self.others, self.stream) if other.epoch is not None)
         return max(live), stream.epoch + time
 
@@ -124,11 +147,13 @@ class MemoryView:
         """The stretches of this stream of which every word is known. Read it before `speech`."""
         return speech.listened(self._catalogue, self.stream, self.time)
 
-    def seconds(self, start: float, end: float) -> float:
-        """How much footage there is of a range."""
-        scope = self.scope(start, end)
-        sql = f"SELECT total(min(end, :end) - max(start, :start)) FROM clips WHERE {scope.ended}"
-        return float(self._catalogue.value(sql, **scope.values))
+    def footage(self) -> list[Span]:
+        """The stretches of this stream that are stored, in time order. Pruning takes the oldest."""
+        sql = "SELECT start FROM clips WHERE stream = :id ORDER BY end LIMIT 1"
+        oldest = self._catalogue.value(sql, id=self.stream.id)
+        covered = [] if oldest is None else spans.read(self._catalogue, "spans", self.stream.id)
+        kept = ((max(start, oldest), min(end, self.time)) for start, end in covered)
+        return [(start, end) for start, end in kept if start <= end]
 
     def recorded(self, time: float) -> float:
         """The Unix time at which a time of this stream happened or, in a file, was indexed."""
@@ -151,17 +176,21 @@ class MemoryView:
 
     def epoch_of(self, stream: str) -> float | None:
         """The Unix time of a live stream's second 0."""
-        return next((s.epoch for s in streams.read(self._catalogue) if s.name == stream), None)
+        return next((s.epoch for s in self.streams() if s.name == stream), None)
 
     def whole(self, stream: str) -> "MemoryView":
-        """The view from as far into a stream as this one reaches."""
+        """The view from as far into a stream as this one reaches. It reaches no further."""
         if stream == self.stream.name:
             return self
         for other, until in self.others.items():
             if other.name == stream:
-                return replace(self, stream=other, time=until)
-        unseen = streams.find(self._catalogue, stream)
-        raise InputError(f"{unseen.name!r} does not come before {self.stream.name!r}.")
+                reach = (*self.others.items(), (self.stream, self.time))
+                return replace(self, stream=other, time=until, _reach=reach)
+        unseen = streams.find(self._catalogue, stream).name
+        raise InputError(
+            f"{unseen} comes after this point of {self.stream.name}, and I never look ahead. "
+            f"Open {unseen} to ask about it, or give `pearl ask` the option --stream."
+        )
 
     def scope(
         self, start: float | None = None, end: float | None = None, all_streams: bool = True

@@ -3,17 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from pearl_agent.perception.tracks import Span, Track
+from pearl_agent.perception.tracks import Span, Track, ends_of
 from pearl_agent.recognition.verdicts import Verdict
 from pearl_agent.result import BRIDGED, Seen, Sighting
 from pearl_agent.types import Box
 
 
 def sampled(
-    stream: str, times: Iterable[float], tracks: Sequence[tuple[Verdict, Track]]
+    stream: str, times: Sequence[float], tracks: Sequence[tuple[Verdict, Track]]
 ) -> Iterator[Seen]:
     """Someone who is hidden for a moment is still there, where they last were."""
-    for time in times:
+    for time, end in ends_of(times).items():
         there = []
         for verdict, track in tracks:
             if track.start <= time < track.end:
@@ -21,7 +21,8 @@ def sampled(
                 step = track.path[max(0, at - 1)]
                 odds = verdict.odds if step.time == time else min(verdict.odds, BRIDGED)
                 there.append((verdict._replace(odds=odds), step.box))
-        yield _seen(stream, time, time, there)
+        stands_for_dropped = end - time > 1.5
+        yield _seen(stream, time, end - 1 if stands_for_dropped else time, there)
 
 
 def outlined(

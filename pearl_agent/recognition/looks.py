@@ -24,10 +24,12 @@ class Looks:
     eyes: Eyes | None
     """Without them no model runs, and the frames that are not in memory yet are missed."""
     impressions: Impressions
+    asked_from: "Looks | None" = None
+    """Where a question about this stream was asked, whose names it goes by."""
 
     @cached_property
     def concepts(self) -> list[Concept]:
-        return self.moment.view.concepts()
+        return self.asked_from.concepts if self.asked_from else self.moment.view.concepts()
 
     @cached_property
     def waiting(self) -> list[Clip]:
@@ -41,7 +43,9 @@ class Looks:
             return []
         view = self.moment.view
         clips = [(c.stream, [Still(*sample) for sample in view.frames(c)]) for c in self.waiting]
-        return [*clips, (view.stream.name, self.moment.current)]
+        shown = [each for each in self.moment.beside.values() if each.newest]
+        shown += [self.moment] if self.moment.newest or self.moment.watched else []
+        return [*clips, *((each.view.stream.name, each.current) for each in shown)]
 
     @property
     def perceiver(self) -> Perceiver:

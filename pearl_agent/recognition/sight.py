@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -24,7 +25,7 @@ Grain = Literal["visits", "edges", "samples"]
 """How finely a stretch is told. With "edges", the seconds at a track's ends stand apart."""
 
 _RECENT = 3
-"""The present depends on no more unsettled blocks than this, however many there are."""
+"""The present depends on no more unsettled blocks of a stream than this, however many there are."""
 
 
 class Reading(NamedTuple):
@@ -41,6 +42,17 @@ class Sight:
         self.looks, self._view = looks, looks.moment.view
         self._galleries = Galleries(looks)
         self._blocks = Blocks(looks, self._galleries)
+        self._asked_from = self
+
+    def of(self, stream: str) -> "Sight":
+        """The same instant from another stream, with the same names, tracks and strangers."""
+        if stream == self._view.stream.name:
+            return self
+        first = self._asked_from
+        moment = first.looks.moment.of(stream)
+        other = Sight(replace(first.looks, moment=moment, asked_from=first.looks))
+        other._galleries, other._asked_from = first._galleries, first
+        return other
 
     @property
     def galleries(self) -> dict[str, Gallery]:
@@ -79,13 +91,16 @@ class Sight:
         span: Span | None = None,
         grain: Grain = "visits",
         cuts: Collection[float] = (),
+        *,
+        alone: bool = False,
     ) -> list[Seen]:
-        """All that was watched, in time order. Far from any of `names`, it seems empty.
+        """All that was watched, a stream at a time. Far from any of `names`, it seems empty.
 
         `span` and `cuts` are times of this stream, and of any other that shares its clock.
+        `alone` leaves the other streams out.
         """
         frames: list[Seen] = []
-        for reading in self.readings(names, span):
+        for reading in self.readings(names, span, alone=alone):
             name, shift = reading.stream.name, self._view.shifts.get(reading.stream.name, math.inf)
             verdicts = [verdict for each in reading.verdicts.values() for verdict in each]
             times, watched = {time - shift for time in cuts}, reading.watched
@@ -98,11 +113,13 @@ class Sight:
             frames += outlined(name, joined(row[1:] for row in watched), verdicts, times)
         streams = {stream.name: stream for stream in (*self._view.others, self._view.stream)}
         order = {name: self._view.order_of(stream, 0) for name, stream in streams.items()}
-        return sorted(frames, key=lambda s: (order[s.stream][0], order[s.stream][1] + s.time))
+        return sorted(frames, key=lambda seen: (order[seen.stream], seen.stream, seen.time))
 
-    def readings(self, names: Collection[str] | None, span: Span | None) -> Iterator[Reading]:
+    def readings(
+        self, names: Collection[str] | None, span: Span | None, *, alone: bool = False
+    ) -> Iterator[Reading]:
         beside = None if names is None else self._tracks_like(names)
-        for stream in *self._view.others, self._view.stream:
+        for stream in *(() if alone else self._view.others), self._view.stream:
             if not span:
                 yield self._read(stream, (0, math.inf), beside)
             elif (shift := self._view.shifts.get(stream.name)) is not None:
@@ -127,14 +144,15 @@ class Sight:
         stored, names = self.looks.memory.tracks, [*self.galleries]
         end = min(span[1], self.looks.view_of(stream.name).time)
         first, last = block_of(max(0.0, span[0])), block_of(end) if end < math.inf else end
-        unsettled = self._unsettled
+        sight = self._asked_from
+        unsettled = sight._unsettled
         stale = {p.number for p in unsettled if p.stream == stream and first <= p.number <= last}
         stays = [s for s in stored.stays(stream, first, last, beside) if s.block not in stale]
         watched = [row for row in stored.watched(stream, first, last) if row[0] not in stale]
         ids = [stay.id for stay in stays]
         candidates = candidates_of(table_of(self._scores, ids), names) if ids else []
-        is_recent = all(Place(stream, number) in unsettled[-_RECENT:] for number in stale)
-        blocks = {} if not stale else self._recent if is_recent else self._all
+        is_recent = all(Place(stream, number) in sight._latest for number in stale)
+        blocks = {} if not stale else sight._recent if is_recent else sight._all
         unstored = {number: blocks[Place(stream, number)] for number in sorted(stale)}
         for number, block in unstored.items():
             stays += [Stay.of(track, place) for place, track in enumerate(block.tracks)]
@@ -162,8 +180,16 @@ class Sight:
         return self._blocks.unsettled()
 
     @cached_property
+    def _latest(self) -> list[Place]:
+        """Cameras' blocks are worked out together, so that no two give out the same number."""
+        going = [s for s, until in self._view.others.items() if until < math.inf]
+        own = ([p for p in self._unsettled if p.stream == s] for s in (*going, self._view.stream))
+        latest = {place for places in (self._unsettled, *own) for place in places[-_RECENT:]}
+        return [place for place in self._unsettled if place in latest]
+
+    @cached_property
     def _recent(self) -> dict[Place, Block]:
-        return self._blocks.worked_out(self._unsettled[-_RECENT:])
+        return self._blocks.worked_out(self._latest)
 
     @cached_property
     def _all(self) -> dict[Place, Block]:

@@ -1,3 +1,4 @@
+import math
 import time
 from datetime import datetime
 
@@ -70,7 +71,6 @@ def by_the_clock(text, now):
         ("last week", "Mon 05 00:00, Sun 11 23:59"),
         ("over the past week", "Thu 08 15:00, Thu 15 14:59"),
         ("since yesterday", "Wed 14 00:00, Thu 15 15:00"),
-        ("before today", "Thu 01 00:00, Thu 15 00:00"),
         ("at 4 pm", "Wed 14 16:00, Wed 14 16:01"),
         ("yesterday at 9 am", "Wed 14 09:00, Wed 14 09:01"),
         ("at 2 this afternoon", "Thu 15 14:00, Thu 15 14:01"),
@@ -85,6 +85,11 @@ def by_the_clock(text, now):
 def test_days_and_their_parts(text, expected):
     bounds = by_the_clock(text, now=datetime(2026, 1, 15, 15))
     assert ", ".join(f"{datetime.fromtimestamp(each):%a %d %H:%M}" for each in bounds) == expected
+
+
+def test_before_a_day_has_no_beginning():
+    bounds = by_the_clock("before today", now=datetime(2026, 1, 15, 15))
+    assert bounds == [-math.inf, datetime(2026, 1, 15).timestamp()]
 
 
 @pytest.fixture

@@ -38,17 +38,20 @@ def test_days_count_back_from_the_asking_and_not_from_the_last_footage(porch):
 @pytest.mark.parametrize("when", ["today", "in the last five minutes", "five days ago"])
 def test_a_time_without_footage_is_declined(porch, when):
     turn = porch.ask(f"Was Mira here {when}?")
-    assert (turn.kind, "no footage" in turn.answer) == ("declined", True)
+    assert (turn.kind, "I wasn't watching porch" in turn.answer) == ("declined", True)
 
 
-def test_a_no_says_how_much_of_the_time_was_not_watched(porch):
+def test_a_no_says_which_part_of_the_time_was_not_watched(porch):
     answer = porch.ask("Was Mira here yesterday between 12 and 2 pm?").answer
     assert answer.startswith("No.")
-    assert answer.endswith("(I have no footage of 1 hour 59 minutes of that time.)")
+    day = f"{noon_of(1):%d %b}"
+    assert answer.endswith(f"(I wasn't watching porch between {day} 12:00:06 and {day} 14:00:00.)")
 
 
-def test_the_present_of_a_camera_that_is_off_is_dated(porch):
-    assert f"footage is from {noon_of(1):%d %b} 12:00:0" in porch.ask("Who is here?").answer
+def test_a_camera_that_is_off_has_no_present(porch):
+    turn = porch.ask("Who is here?")
+    assert turn.kind == "declined"
+    assert f"I wasn't watching porch after {noon_of(1):%d %b} 12:00:0" in turn.answer
 
 
 def test_another_streams_sighting_is_cited_by_its_clock_and_name(porch, open_assistant, stage):

@@ -127,5 +127,5 @@ def test_a_reader_behind_a_server(open_assistant, stage):
     assert {"query", "asks", "who", "after"} <= set(
         offered["Sightings"]["parameters"]["properties"]
     )
-    assert len(json.dumps(server.requests[0]["tools"])) < 11_600  # About 3,000 tokens.
+    assert len(json.dumps(server.requests[0]["tools"])) < 12_000  # About 3,000 tokens.
     assert "options" not in offered["Sightings"]["parameters"]["properties"]

@@ -16,7 +16,7 @@ def ask(words, asks, **fields):
 
 @pytest.mark.parametrize(
     ("words", "visits"),
-    [("A A - A A", 1), ("A A - - A A", 2), ("A A B A A", 2), ("AB AB B AB", 1), ("A A ? A", 1)],
+    [("A A - A A", 1), ("A A - - A A", 2), ("A A B A A", 2), ("AB AB B AB", 1), ("A A ? A", 2)],
 )
 def test_a_blink_is_no_new_visit_but_a_cut_to_someone_else_is(words, visits):
     assert ask(words, "how_often", who=ANN).value == visits

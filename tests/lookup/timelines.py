@@ -1,6 +1,8 @@
 """Timelines written as text: a word for each second, of the initials of who is there."""
 
+from pearl_agent.lookup.lanes import Lane, Lanes
 from pearl_agent.lookup.timeline import Timeline
+from pearl_agent.memory.spans import merged
 from pearl_agent.result import Seen, Sighting
 from pearl_agent.types import Box
 
@@ -25,3 +27,14 @@ def timeline(words):
     words = words.split() if isinstance(words, str) else words
     frames = [frame(time, word) for time, word in enumerate(words)]
     return Timeline(frames, NAMES, ("film", len(words) - 0.5))
+
+
+def cameras(**words_by_name):
+    """They record at once, each by a clock that began 100 s before the last one's. "x" is down."""
+    frames, lanes = [], {}
+    for place, (name, words) in enumerate(words_by_name.items()):
+        words, lead = words.split() if isinstance(words, str) else words, 100 * place
+        frames += [frame(lead + t, word, name) for t, word in enumerate(words) if word != "x"]
+        outages = merged((lead + t, lead + t + 1) for t, word in enumerate(words) if word == "x")
+        lanes[name] = Lane((0, -lead), True, lead + len(words), words[-1] != "x", outages)
+    return Timeline(frames, NAMES, (next(iter(lanes)), len(words)), lanes=Lanes(lanes))

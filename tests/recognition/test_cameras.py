@@ -50,3 +50,7 @@ def test_a_period_covers_every_camera_across_a_change_of_the_clocks(ask):
 def test_what_another_camera_sees_later_is_the_future(ask):
     assert ask("hall", 9, "Have you ever seen Tom?").answer.startswith("No")
     assert ask("door", 20 * HOUR, "When did you last see Mira?").evidence[0].stream == "door"
+
+
+def test_before_a_day_reaches_before_this_cameras_start(ask):
+    assert ask("hall", 9, "Who was here before today?").evidence[0].stream == "door"
