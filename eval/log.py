@@ -4,12 +4,14 @@ Neither holds a label, so a run can be scored again against corrected annotation
 """
 
 import os
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.eval.items import parse, read_json
 from pearl_agent.eval.orders import Reply, Scoring
@@ -117,23 +119,28 @@ class Log:
         self.answers: dict[tuple[str, int | str], Answered] = {}
         self.looks: dict[float, Looked] = {}
         self.stops: dict[Family, str] = {}
-        # A killed run can leave half a line, which the next record overwrites.
-        *lines, self._torn = (path.read_bytes() if path.exists() else b"").split(b"\n")
-        for number, line in enumerate(lines, 1):
+        data = files.read_bytes(path, files.LOG) if path.exists() else b""
+        self._torn, self._unended = 0, False
+        for number, line in enumerate(data.splitlines(keepends=True), 1):
+            self._unended = not line.endswith((b"\n", b"\r"))
             try:
-                self._take(_RECORD.validate_json(line))
+                if record := line.removeprefix(BOM_UTF8).strip():
+                    self._take(_RECORD.validate_json(record))
             except ValidationError:
-                raise InputError(
-                    f"{path}, line {number} is damaged. Delete the line to have it asked again."
-                ) from None
+                if not self._unended:
+                    raise InputError(
+                        f"{path}, line {number} is damaged. Delete the line to have it asked again."
+                    ) from None
+                # A killed run can leave half a line, which the next record overwrites.
+                self._torn, self._unended = len(line), False
 
     def append(self, record: Record) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if self._torn:
-            os.truncate(self.path, self.path.stat().st_size - len(self._torn))
-            self._torn = b""
+            os.truncate(self.path, self.path.stat().st_size - self._torn)
         with self.path.open("ab") as file:
-            file.write(record.model_dump_json().encode() + b"\n")
+            file.write(b"\n" * self._unended + record.model_dump_json().encode() + b"\n")
+        self._torn, self._unended = 0, False
         self._take(record)
 
     def _take(self, record: Record) -> None:

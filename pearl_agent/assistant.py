@@ -188,7 +188,7 @@ class Assistant:
 
     def advance(self, to: float = math.inf, *, wait: bool = True) -> None:
         """Play to a time, or to the end, as fast as possible. `wait` is for the indexing too."""
-        may_skip = not self.library.watches.listed()
+        may_skip = not self.library.watches.scenes
         self._feed.play(self._playhead.advance(to, may_skip=may_skip), wait=wait)
 
     def seek(self, to: float) -> None:
@@ -311,10 +311,7 @@ class Assistant:
 
     def picture(self, concept: Concept) -> Image:
         """What the concept's newest view shows."""
-        view = concept.views[-1]
-        frames = self.memory.view_frames(view)
-        image = frames[len(frames) // 2].image
-        return view.box.crop(image) if view.box else image
+        return self.memory.picture(concept)
 
     def frame_at(self, time: float) -> Frame:
         """The last frame kept at or before a time."""

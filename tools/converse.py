@@ -14,6 +14,7 @@ from pearl_agent.english.remarks import read_remark
 from pearl_agent.english.saying import saying_in
 from pearl_agent.english.spelling import is_foreign
 from pearl_agent.english.wording import offering
+from pearl_agent.english.words import words_of
 
 _HELP = (
     'Name someone with "This is Mira", or a movement with "Call this move Windmill". '
@@ -57,6 +58,10 @@ def converse(runtime: ToolRuntime[Context], message: str = "") -> tuple[str, Fin
             text = "You're welcome."
         case "assent":
             text = "All right."
+        case "comment":
+            word = words_of(message)[-1]
+            text = f"I took that for a remark. If {word} is a name, use /define {word}."
+            return text, Finding(ends_as="declined")
         case "help":
             text = _HELP
         case _:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 from typing import Literal
 
 from pearl_agent.english import words
 from pearl_agent.english.mentions import MARKED
+from pearl_agent.english.namehood import describes
 from pearl_agent.english.naming import split_name
 from pearl_agent.english.periods import Period, find_period
 from pearl_agent.names import fold, tidy
@@ -25,6 +27,8 @@ _CLOSING = re.compile(
 )
 _REMINDER = re.compile(r"(?:please )?(?:remember|don't forget)\b|from now on\b|thanks?\b", re.I)
 _JOINT = re.compile(r",? (?:and|while|&) |, ", re.I)
+_MOST_JOINTS = 6
+"""Inside one clause."""
 _IS = r"(?: is| are|'s|'re| am|'m| (?:will|shall|should) be)"
 
 # Frames that can only be giving a name, so that any word may be one.
@@ -33,7 +37,7 @@ _NAMING = [
     r":? (?P<name>.+)",
     r"(?P<subject>.+?)(?:'s)? names?(?: is| are|'s):? (?P<name>.+)",
     r"(?:the )?name of (?P<subject>.+?) is (?P<name>.+)",
-    r"(?:remember|save|store|define|register|label|tag|(?:you (?:must|can) )?refer to)"
+    r"(?P<verb>remember|save|store|define|register|label|tag|(?:you (?:must|can) )?refer to)"
     r" (?P<subject>.+?) as:? (?P<name>.+)",
     r"(?P<subject>.+?) is what (?:i|we) call (?P<name>.+)",
 ]
@@ -51,6 +55,18 @@ _PLACING = r"(?P<rest>.+?) is (?P<subject>(?:the .+|(?:on|in|at) the (?:left|rig
 _MOVES = words.MOVES | words.listed(
     """dance trick technique stretch manoeuvre maneuver jump kick wave spin swing salute squat
     stroke did"""
+)
+_AFTER_A_NOUN = words.PREPOSITIONS | words.listed("who that which where doing making performing")
+_UNSEEN = words.listed(
+    """video videos clip clips file files folder recording recordings footage stream reel report
+    film movie audio sound subtitles transcript conversation chat export format problem issue answer
+    question reason point idea favourite favorite guess mistake weather language topic meeting"""
+)
+"""Nouns for what nobody could point at in a frame."""
+_SAVED = words.listed(
+    """picture pictures photo photos image frame still screenshot snapshot part bit scene moment
+    visit visits sighting sightings appearance appearances list table timeline result results
+    everything all evidence"""
 )
 _PLURAL = re.compile(r"\b(?:they|them|their|these|those|are|two|both)\b", re.I)
 
@@ -79,7 +95,7 @@ def read_definitions(text: str, known: Collection[str] = ()) -> tuple[list[Defin
 
 
 def is_question(sentence: str) -> bool:
-    first = next(iter(words.words_of(_trimmed(sentence))), "")
+    first = next(iter(words.words_of(_OPENING.sub("", sentence, count=1))), "")
     first = re.sub(r"n't$|'s$", "", first)
     return sentence.rstrip().endswith(("?", "？")) or first in _ASKING
 
@@ -92,20 +108,31 @@ def _trimmed(sentence: str) -> str:
 
 
 def _read_sentence(sentence: str, known: set[str]) -> list[Definition]:
+    if len(sentence) > words.LONGEST_SENTENCE:
+        return []
     body = _trimmed(sentence)
     is_request = re.match(r"(?:can|could|would|will) you (?:please )?(?:call|rem)", sentence, re.I)
     if is_question(sentence) and not is_request and not re.match(r"what \w+ just did", body, re.I):
         return []
     period, without = find_period(body)
+    if period and not _read_clauses(without, known) and re.match(r"(?:save|store) ", body, re.I):
+        return []  # A stretch is saved to a file, unless it is said to be a move.
     if period:
         body = without if _read_clauses(without, known) else find_period(body, "this move")[1]
     found = _read_clauses(body, known)
     return [replace(d, kind="action", period=period) for d in found] if period else found
 
 
-def _read_clauses(text: str, known: set[str]) -> list[Definition]:
-    """Several names in one sentence, the later clauses perhaps leaving out the verb."""
-    for joint in _JOINT.finditer(text):
+def _read_clauses(text: str, known: set[str], unread: set[str] | None = None) -> list[Definition]:
+    """Several names in one sentence, the later clauses perhaps leaving out the verb.
+
+    `unread` holds the endings that gave none, which every way of cutting it would try again.
+    """
+    unread = set() if unread is None else unread
+    if text in unread:
+        return []
+    unread.add(text)
+    for joint in islice(_JOINT.finditer(text), _MOST_JOINTS):
         left, right = text[: joint.start()], text[joint.end() :]
         if _is_open(left) or not (first := _read_clause(left, known)):
             continue
@@ -117,7 +144,7 @@ def _read_clauses(text: str, known: set[str]) -> list[Definition]:
         else:
             verbs = [""]
         for verb in verbs:
-            if others := _read_clauses(verb + right, known):
+            if others := _read_clauses(verb + right, known, unread):
                 return [first, *others]
     only = _read_clause(text, known)
     return [only] if only else []
@@ -154,7 +181,25 @@ def _read_clause(text: str, known: set[str]) -> Definition | None:
         return None
     phrases = (parts.get("subject", ""), parts.get("role", ""), split.before, split.after)
     subject = " ".join(filter(None, map(_describing, phrases)))
+    if not MARKED.search(text) and _is_about_something_else(parts, subject, split.name):
+        return None
     return Definition(split.name, "action" if _is_a_move(subject) else "entity", subject)
+
+
+def _is_about_something_else(parts: dict[str, str], subject: str, name: str) -> bool:
+    """Whether the sentence saves a file, or speaks of what cannot be seen in the picture."""
+    verb, head = parts.get("verb", "").lower(), set(_head_of(subject)[-1:])
+    if verb and name.islower() and describes(name):
+        return True
+    if verb in {"save", "store"}:
+        is_someone = fold(parts["subject"]) in {"him", "her", "me"}
+        return not is_someone and not (subject and not head & (_UNSEEN | _SAVED))
+    return bool(head & _UNSEEN)
+
+
+def _head_of(subject: str) -> list[str]:
+    """The words up to its noun."""
+    return [*takewhile(lambda word: word not in _AFTER_A_NOUN, words.words_of(subject))]
 
 
 def _describing(phrase: str) -> str:
@@ -166,12 +211,7 @@ def _describing(phrase: str) -> str:
 
 def _is_a_move(subject: str) -> bool:
     """By the head of the phrase: "this dance" is one, "the girl who does a dance" is not."""
-    for word in words.words_of(subject):
-        if word in _MOVES:
-            return True
-        if word in words.PREPOSITIONS | {"who", "that", "which", "doing", "making", "performing"}:
-            break
-    return False
+    return not _MOVES.isdisjoint(_head_of(subject))
 
 
 def defining_sentence(text: str, name: str) -> str:
