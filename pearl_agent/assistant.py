@@ -6,7 +6,6 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack
@@ -217,7 +216,7 @@ class Assistant:
             raise InputError(f"{at} is not a time. Give seconds from the start.")
         others = self.library.playheads if at is None else {}
         beside = {name: each.moment() for name, each in others.items() if name != self.stream.name}
-        return replace(self._playhead.moment(at), beside=beside)
+        return self._playhead.moment(at).among(beside)
 
     def ask(self, text: str, **how: Unpack[Asking]) -> Turn:
         """Define, ask or command. A turn that fails comes back with `kind == "error"`."""

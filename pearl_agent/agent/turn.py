@@ -13,7 +13,7 @@ from pearl_agent.agent.caveats import not_watched, not_yet_indexed
 from pearl_agent.agent.context import Cancelled, Context
 from pearl_agent.agent.state import Reply, TurnState, concepts_of, steps_of
 from pearl_agent.agent.turns import Event, Turn
-from pearl_agent.english.paraphrase import paraphrase
+from pearl_agent.english.wording import as_read
 from pearl_agent.errors import InputError, PearlError
 from pearl_agent.memory import Exchange
 from pearl_agent.types import Evidence
@@ -68,10 +68,11 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
         timings[stage] += spent
     looks = [step.finding.visible for step in steps if step.finding.visible is not None]
     searched = any(step.finding.searched for step in steps)
-    queries = tuple(step.finding.result.query for step in steps if step.finding.result)
+    results = [step.finding.result for step in steps if step.finding.result]
+    queries = tuple(result.query for result in results)
     caveats = []
     if reply.kind == "answer" and not reply.passes:
-        caveats = [not_yet_indexed(context) if searched else "", not_watched(context, queries)]
+        caveats = [not_yet_indexed(context) if searched else "", not_watched(context, results)]
     return Turn(
         time=context.time,
         input=context.request.text,
@@ -85,7 +86,7 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
         seconds=seconds,
         timings=dict(timings),
         queries=queries,
-        reading=" ".join(paraphrase(query, context.moment.when) for query in queries),
+        reading=" ".join(as_read(query, context.moment) for query in queries),
     )
 
 
