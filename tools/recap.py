@@ -8,6 +8,7 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.compose.budget import spread
 from pearl_agent.agent.context import Context
+from pearl_agent.english.streams import find_stream
 from pearl_agent.memory.moment import Still
 from pearl_agent.models.change import changed_share
 from pearl_agent.models.interface import Footage, Picture
@@ -40,6 +41,7 @@ _EVERYTHING = re.compile(r"(?:everything|all|it|(?:the|this) (?:whole )?\w+)(?: 
             "give me a recap",
             "give me a recap of {period}",
             "recap {period}",
+            "what happened in {period}",
             "summarise {period}",
             "summarize {period}",
         ]
@@ -49,11 +51,13 @@ def recap(runtime: ToolRuntime[Context], period: str = "") -> tuple[str, list[Ev
     """Tell what has happened, in time order, such as while the user was away.
 
     Args:
-        period: Such as "the last 5 minutes" or "everything". Empty for since their last message.
+        period: Such as "the last 5 minutes" or "monday.mp4". Empty for since their last message.
     """
-    context = runtime.context
+    context, period = _in_its_stream(runtime.context, period)
     start, end = _span(context, period)
     if not (clips := _clips(context, start, end)):
+        if context.view.stream.epoch is not None:
+            return f"I wasn't watching {context.view.stream.name} at that time.", []
         return f"I saw nothing in {context.moment.when(start, end)}.", []
     scenes = _scenes(context, clips, min(_MOST_SCENES, context.models.max_frames))
     frames = context.models.max_frames // len(scenes) if context.models.vlm.info.capable else 1
@@ -65,9 +69,18 @@ def recap(runtime: ToolRuntime[Context], period: str = "") -> tuple[str, list[Ev
         whole = context.evidence(scene[0].start, scene[-1].end)
         names = [name for name, seen in sightings.items() if _is_in(context, whole, name, seen)]
         who = f" ({', '.join(names)})" if names else ""
-        lines.append(f"{context.moment.cite(whole)}{who}: {_describe(context, stills)}")
+        lines.append(f"{runtime.context.moment.cite(whole)}{who}: {_describe(context, stills)}")
         cited.append(whole)
     return "\n".join(lines), cited
+
+
+def _in_its_stream(context: Context, period: str) -> tuple[Context, str]:
+    """A stream without a period is all of it."""
+    streams, own = context.view.streams(), context.view.stream.name
+    stream, rest = find_stream(f"in {period}", streams, own, names=context.names())
+    if not stream:
+        return context, period
+    return context.of(stream.name), rest.removeprefix("in ") or "everything"
 
 
 def _span(context: Context, period: str) -> tuple[float, float]:
@@ -109,7 +122,7 @@ def _middle(context: Context, clip: Evidence) -> Still:
 
 
 def _is_in(context: Context, scene: Evidence, name: str, sightings: list[Evidence]) -> bool:
-    """A sighting runs on across a short cut away, so a frame of the scene must show them too."""
+    """A sighting runs on across a missed frame, so a frame of the scene must show them too."""
     return any(
         each.stream == scene.stream and each.start < scene.end and scene.start < each.end
         for each in sightings

@@ -1,6 +1,7 @@
 """The time in which a camera was down, in words."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -13,10 +14,10 @@ _LISTED = 2
 
 def missed(unwatched: Sequence[Evidence], moment: Moment) -> str:
     """ "I wasn't watching yard between 15:00:10 and 15:02:00." """
-    told = [
-        f"{camera} {_stretches([*own], moment.of(camera))}"
-        for camera, own in groupby(unwatched, lambda each: each.stream)
-    ]
+    cameras = defaultdict(list)
+    for camera, own in groupby(unwatched, lambda each: each.stream):
+        cameras[_stretches([*own], moment.of(camera))].append(camera)
+    told = [f"{joined(names, 'or')} {when}" for when, names in cameras.items()]
     return f"I wasn't watching {', or '.join(told)}." if told else ""
 
 

@@ -13,13 +13,13 @@ from pearl_agent.english.definitions import is_question
 from pearl_agent.english.looks import picture_query
 from pearl_agent.english.mentions import unknown_names
 from pearl_agent.english.options import read_option
+from pearl_agent.english.picking import read_by_stream, without_stream
 from pearl_agent.english.references import edited, resolved
 from pearl_agent.english.saying import END, saying_in, sentences_of
 from pearl_agent.english.scenes import ORDINALS, anchor_of
 from pearl_agent.english.setting import Earlier, Setting, Unread
 from pearl_agent.english.speech import read_awaited, read_speech
 from pearl_agent.english.spelling import is_foreign, with_names_mended
-from pearl_agent.english.streams import find_stream
 from pearl_agent.english.tallies import timeline_query
 from pearl_agent.english.tense import is_about_the_past
 from pearl_agent.english.timing import Timing, timing_of, with_anchors_placed
@@ -42,14 +42,6 @@ _AWAITED = "\1"
 """Stands for whoever an earlier question of the message will find. Nobody can be called so."""
 _UNKNOWN = {"what": {"something"}, "who": {"someone", "somebody"}}
 _OF_TIME = words.listed("now ever just then")
-_THERE = "in the video"
-"""Stands for the words that pick a stream."""
-_WITH_THERE = {
-    rf"\b(?:out of|outside(?: of)?) {_THERE}": "out of the picture",
-    rf"\bgo(?:es|ne|ing)?(?= (?:back )?{_THERE})": "come",
-    rf"\bwent(?= (?:back )?{_THERE})": "came",
-}
-_ONLY_THERE = re.compile(rf"(?:and )?(?:(?:what|how) about )?{_THERE}\W*", re.I)
 _TIMED: tuple[Asks, ...] = ("when", "how_long", "how_often")
 
 
@@ -58,48 +50,7 @@ def read_questions(text: str, setting: Setting) -> list[Query]:
 
     In "Who came first, and when did he leave?" the second waits for `setting.answers`.
     """
-    stream, text = _without_stream(text, setting)
-    if stream and setting.last and _ONLY_THERE.fullmatch(text):
-        return [_moved(setting.last.query, stream, setting)]
-    queries = _read_anywhere(text, setting.within(stream) if stream else setting)
-    if stream:
-        return [query.but(stream=query.stream or stream) for query in queries]
-    # A follow-up keeps the stream of the last question, and so its times are that stream's too.
-    kept = setting.last and setting.last.query.stream
-    if kept and any(query.stream == kept and query.is_windowed for query in queries):
-        return _read_anywhere(text, setting.within(kept))
-    return queries
-
-
-def _without_stream(text: str, setting: Setting) -> tuple[str | None, str]:
-    """The only stream of a memory needs no picking. Raises `UnclearStream`."""
-    is_spoken = any(saying_in(each, setting.was_said) for each in sentences_of(text))
-    stream, rest = find_stream(
-        text,
-        setting.streams,
-        setting.stream,
-        names=setting.names,
-        stand_in=_THERE * (not is_spoken),
-    )
-    # "See you on Monday" is all words if that is what was said.
-    if not stream or (is_spoken and _was_all_said(text, setting)):
-        return None, text
-    for pattern, mended in _WITH_THERE.items():
-        rest = re.sub(pattern, mended, rest, flags=re.I)
-    return stream.name if setting.streams[1:] else None, rest
-
-
-def _was_all_said(text: str, setting: Setting) -> bool:
-    saying = saying_in(text, setting.was_said)
-    return bool(saying and saying.tail[1:] and setting.was_said(saying.tail.strip(" ?.!")))
-
-
-def _moved(query: Query, stream: str, setting: Setting) -> Query:
-    """ "And in the yard?" is about the same time of day."""
-    setting.within(stream)
-    shift = setting.shift(query.stream or setting.stream, stream) or 0.0
-    start, end = (None if time is None else time + shift for time in (query.start, query.end))
-    return query.but(stream=stream, start=start, end=end, options=())
+    return read_by_stream(text, setting, _read_anywhere)
 
 
 def _read_anywhere(text: str, setting: Setting) -> list[Query]:
@@ -149,7 +100,7 @@ def read_with_options(text: str, options: list[str], setting: Setting) -> Query:
     """A multiple-choice question always gets a query, since its options say what it is after."""
     saying, stream = saying_in(text), None
     if setting.streams[1:]:
-        stream, text = _without_stream(text, setting)
+        stream, text = without_stream(text, setting)
         setting = setting.within(stream) if stream else setting
     query = next(iter(_read_anywhere(text, setting)), None)
     is_of_words = query and (query.asks == "said" or query.says != ANY_WORDS)
@@ -173,7 +124,7 @@ def read_with_options(text: str, options: list[str], setting: Setting) -> Query:
 
 def read_search(text: str, setting: Setting) -> Query:
     """Words such as "Mira falling over", for a search that is wanted whatever they say."""
-    stream, text = _without_stream(text, setting)
+    stream, text = without_stream(text, setting)
     setting = setting.within(stream) if stream else setting
     if spoken := read_awaited(text, setting):
         return Query(asks="when", stream=stream, **dict(spoken[0]))

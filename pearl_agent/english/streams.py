@@ -49,6 +49,9 @@ _HAS_A_SOURCE = re.compile(
     re.I,
 )
 """What "of monday" follows, as against "made of steel"."""
+_IS_EMPTY = re.compile(
+    r"(?: (?:is|was|been|ever|last|still|now))* (?:empty|deserted|unoccupied)", re.I
+)
 _ONE_MORE = re.compile(
     r"^(?:and |(?:and )?(?:what|how) about )$|\b(?:in|on|at) (?:the )?\S+ (?:and|or) $", re.I
 )
@@ -173,7 +176,8 @@ def _is_a_place(match: re.Match[str], stream: Stream, has_clock: bool) -> bool:
         return is_camera and bool(verb & _MOVING)
     if lead in {"at", "on", "from"}:
         return not verb & _AIMING and (is_camera or lead == "at" or not match["the"])
-    return bool(lead or match["verb"] or _ONE_MORE.search(before))
+    is_a_subject = match["the"] and _IS_EMPTY.match(text, match.end())
+    return bool(lead or match["verb"] or is_a_subject or _ONE_MORE.search(before))
 
 
 def _is_of_a_thing(rest: str, *, may_be_a_verb: bool) -> bool:

@@ -181,7 +181,7 @@ class _Wording:
             *(
                 f"{hit.name} is in {hit.stream}."
                 if hit.ongoing and self.query.stream not in {None, hit.stream}
-                else f"I last saw {hit.name} {self._at(hit, -1)}."
+                else f"I last saw {hit.name} {at(self.moment, hit.stream, _time_of(hit, -1))}."
                 for hit in hits
             )
         )
@@ -334,7 +334,14 @@ class _Wording:
                 return times_in_words(measure) if measure else "never"
             if query.by == "time":
                 return length_in_words(measure) if measure else "no time"
-            return at(self.moment, result.streams[name], measure)
+            stream = result.streams[name]
+            if (
+                query.nth
+                and {result.streams[each] for each in result.names} != {stream}
+                and name in result.names
+            ):
+                return f"at {self.moment.of(stream).when(measure)}"  # They are level.
+            return at(self.moment, stream, measure)
 
         if query.nth is None:
             joint = ", then " if query.by in {"earliest", "latest"} else ", "
@@ -378,7 +385,12 @@ class _Wording:
         return f", {length_in_words(self.moment.present - _time_of(hit, frame) - shift)} ago"
 
     def _cited(self, hits: tuple[Hit, ...]) -> str:
-        return "at " + joined([self._cite(hit.evidence) for hit in hits])
+        cited = [self._cite(hit.evidence) for hit in hits]
+        if len({hit.stream for hit in hits}) > 1 and not self._is_of_all():
+            is_bare = [not self.moment.must_name(hit.stream) for hit in hits]
+            own = f" in {self.moment.view.stream.name}"
+            cited = [text + own * bare for text, bare in zip(cited, is_bare, strict=True)]
+        return "at " + joined(cited)
 
     def _at(self, hit: Hit, frame: int = 0) -> str:
         time = _time_of(hit, frame)

@@ -51,7 +51,14 @@ def _answer(sources: Sources, query: Query) -> Result:
         query = query.but(start=time - _MOVES_SEARCHED)
     timeline = timeline_for(query, sight)
     result = locate_anchors(sources, query, timeline) or tally(query, timeline)
-    if (seen := result.frame) and (query.asks == "where" or query.options):
+    if (seen := result.frame) and query.asks == "where" and query.nth == -1 and not query.options:
+        hit = result.hits[-1]
+        ending = sight.between(hit.stream, max(hit.start, hit.end - _EDGE), hit.end)
+        there = (
+            s for s in labelled(sight, ending, query.who)[::-1] if {*query.who} <= {*s.visible}
+        )
+        result = replace(result, frame=next(there, seen))
+    elif seen and (query.asks == "where" or query.options):
         # An outline has each track where it is seen best, which may be at any time.
         samples = labelled(sight, sight.between(seen.stream, seen.time, seen.last), query.who)
         shown = (each for each in samples if set(query.who) <= set(each.found))
@@ -62,6 +69,7 @@ def _answer(sources: Sources, query: Query) -> Result:
 
 def timeline_for(query: Query, sight: Sight) -> Timeline:
     """As little of the past, and as coarsely, as the query allows."""
+    sight = sight.of(query.stream) if query.stream else sight
     time, scenes = sight.looks.moment.present, (query, *query.anchors)
     has_moves = any(scene.move for scene in scenes)
     start, end = query.start or 0.0, time if query.end is None else query.end

@@ -211,9 +211,9 @@ def _gap(query: Query, timeline: Timeline) -> Result:
     lane, gone = timeline.lanes[last.stream], _by_our_clock(timeline.hit(last), timeline)
     if gone.stream != timeline.stream and not lane.is_running:
         return Result(query, evidence=(gone.evidence,), doubt="unwatched")
-    if not gone.ongoing and (lane.is_running or lane.is_live):
+    if not gone.ongoing and (gone.end + _MOMENT <= lane.reach or lane.is_running or lane.is_live):
         now = timeline.time if gone.stream == timeline.stream else lane.reach
-        gaps.append(Hit(gone.stream, gone.end, now, ongoing=True))
+        gaps.append(Hit(gone.stream, gone.end, now, ongoing=lane.is_running or lane.is_live))
     window = Window.of(query, timeline)
     spans = [_by_our_clock(Hit(s.stream, s.start, s.end), timeline) for s in window.evidence]
     gaps = [

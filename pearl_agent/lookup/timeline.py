@@ -1,6 +1,7 @@
 """The frames of each stream in time order, and the runs of them in which a scene holds."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -154,14 +155,16 @@ class Timeline:
         before = None if run.is_of_all else self._beside(run.frames[0], -1)
         earliest = max(run.start - OUTAGE, before.time if before else -math.inf)
         outages = self.lanes[run.stream].outages
-        return next((each for each in outages if earliest < each[1] < run.start + 1), None)
+        at = bisect_right(outages, earliest, key=lambda each: each[1])
+        return next((each for each in outages[at : at + 1] if each[1] < run.start + 1), None)
 
     def outage_after(self, run: Run) -> Span | None:
         """The one that hides when a run ended."""
         after = None if run.is_of_all else self._beside(run.frames[-1], 1)
         latest = min(run.end + OUTAGE, after.time if after else math.inf)
         outages = self.lanes[run.stream].outages
-        return next((each for each in outages if run.end - 1.5 < each[0] < latest), None)
+        at = bisect_right(outages, run.end - 1.5, key=lambda each: each[0])
+        return next((each for each in outages[at : at + 1] if each[0] < latest), None)
 
     def may_have_missed(self, scene: Scene, frames: Collection[int]) -> bool:
         """Whether a likeness that was put down to chance would have made the scene hold."""

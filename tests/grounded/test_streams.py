@@ -78,7 +78,8 @@ def test_now_is_on_every_camera(house):
     assert house.says("Is anyone in the yard?") == "Yes. Mira is in yard."
     assert house.says("And at the door?") == "Yes. Tom is in door."
     assert house.says("Is Mira at the door?") == "No. Mira is not in door. Mira is in yard."
-    house.ask("Where is Mira?")
+    assert house.says("Is the yard empty?") == "No. Mira is in yard."
+    assert house.says("Which camera is Mira on?") == "Mira is in yard, on the left."
     turn = house.ask("What is she doing?")
     assert turn.answer.startswith("In yard: ")
     assert turn.evidence[0].stream == "yard"
@@ -97,6 +98,9 @@ def test_the_past_goes_by_one_clock(house):
     )
     assert house.ask("Who was in the yard between 12:00:01 and 12:00:03?").concepts == ("Tom",)
     assert house.ask("And between 12:00:09 and 12:00:11?").concepts == ("Mira",)
+    assert house.ask("When did Mira go into the yard?").query.edge == "arrives"
+    assert house.ask("How long has Tom been gone from the yard?").query.asks == "gap"
+    assert house.ask("Did Mira come from the yard?").kind == "declined"
     assert house.ask("Who was on the garage camera?").kind == "declined"
 
 
@@ -166,8 +170,11 @@ def test_a_recording_is_picked_and_its_times_are_its_own(library, days):
         assert (turn.concepts, turn.reading) == (("Tom",), "Who was in monday at 0:06?")
         assert tuesday.ask("Who was there in the last 2 seconds of monday?").concepts == ("Tom",)
         assert "now" not in tuesday.ask("When was Tom last seen in the previous one?").answer
-        turn = tuesday.ask("What was Tom wearing on Monday?")
-        assert {each.stream for each in turn.evidence} == {"monday"}
+        for question in "What was Tom wearing on Monday?", "Summarise the first video":
+            assert {each.stream for each in tuesday.ask(question).evidence} == {"monday"}
+        both = tuesday.ask("Who was in both videos?").queries
+        assert [query.stream for query in both] == ["monday", "tuesday"]
+        assert "away for 4 seconds" in tuesday.ask("How long was Mira away in monday?").answer
     with Assistant(days[0], library=library) as monday:
         monday.advance(3)
         turn = monday.ask("Who was in tuesday?")

@@ -75,7 +75,7 @@ def _full_prompt(
     The speech of the clips goes with them, and is returned too.
     """
     if result and (stream := result.query.stream or (result.frame and result.frame.stream)):
-        context = _from(context, stream) if result.query.now or result.query.stream else context
+        context = context.of(stream) if result.query.now or result.query.stream else context
     now = context.sight.now
     parts, shown = paper_prompt(
         context, steps, Frame(now.time, with_names_on(context.now.image, now))
@@ -89,12 +89,6 @@ def _full_prompt(
     speech, heard = transcript_of(context, [*found, context.moment.current_clip, *shown])
     asked = question_prompt(context, steps, notes, question or "")
     return [*parts, *filter(None, [speech]), asked], heard
-
-
-def _from(context: Context, stream: str) -> Context:
-    """With another stream's present frame and current clip."""
-    sight = context.sight.of(stream)
-    return replace(context, moment=sight.looks.moment, look=lambda: sight)
 
 
 def _portrait(context: Context, result: Result, seen: Seen) -> Portrait:
