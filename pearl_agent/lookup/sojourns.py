@@ -93,7 +93,7 @@ def _at_most(timeline: Timeline, sojourn: Sojourn) -> Span:
 
 
 def _of_all(timeline: Timeline, empty: Sequence[Run], spans: Iterable[Span]) -> Iterator[Run]:
-    lanes, coming = timeline.lanes, empty[::-1]
+    lanes, coming = timeline.lanes, [*reversed(empty)]
     run = None
     for start, end in spans:
         while coming and (not run or lanes.on_its_clock(run)[1] <= start):
