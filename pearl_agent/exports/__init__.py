@@ -1,0 +1,1 @@
+"""What is handed on: reports of visits, clips and pictures, as files."""
