@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from pearl_agent import files
 from pearl_agent.agent.turn import MAX_TURN_LENGTH
 from pearl_agent.agent.turns import Turn
 from pearl_agent.assistant import Assistant
 from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
 from pearl_agent.ingest.opening import memory_path
+from pearl_agent.session.clerk import Clerk
 from pearl_agent.times import format_time, parse_time
 from pearl_agent.toolkit import Models
 from pearl_agent.video.source import Source
@@ -38,12 +40,7 @@ def read_script(path: Path) -> list[Line]:
 
 def read_lines(path: Path, read: Callable[[str], Timed]) -> list[Timed]:
     """In the order of their times, which come first. Blank lines and # comments are skipped."""
-    try:
-        rows = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save the script as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"The script {path} cannot be read: {error.strerror}.") from None
+    rows = files.read_text(path, files.SCRIPT).split("\n")
     lines = []
     for number, row in enumerate(map(str.strip, rows), 1):
         if row and not row.startswith("#"):
@@ -118,7 +115,7 @@ def replay(
     assistant: Assistant, lines: list[Line], progress: Callable[[float], None]
 ) -> Iterator[Turn]:
     """Each turn at its time, which for a live source counts from now, and any notices between."""
-    origin = 0.0
+    origin, clerk = 0.0, Clerk(assistant)
     if assistant.source and assistant.source.live:
         assistant.advance(0)
         origin = assistant.time
@@ -129,4 +126,7 @@ def replay(
         if assistant.ended and assistant.shot and line.time > assistant.shot.time + 1:
             end = format_time(assistant.shot.time)
             log.warning("The video ends at %s, before %s.", end, format_time(line.time))
-        yield assistant.ask(line.text)
+        turn = clerk.turn_for(line.text) or assistant.ask(line.text)
+        if clerk.over.is_set():
+            return
+        yield turn
