@@ -1,33 +1,34 @@
-"""Export_Clip: a part of the stream as an MP4 file in the working folder."""
+"""Export_Clip: parts of the streams as MP4 files or pictures."""
 
-import itertools
-import re
-from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from itertools import groupby
 
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
-from pearl_agent.english.periods import find_period
-from pearl_agent.errors import InputError, PearlError
-from pearl_agent.times import format_time
-from pearl_agent.types import Evidence, Frame
-from pearl_agent.video.file import FileSource
-from pearl_agent.video.opening import open_source
-from pearl_agent.video.pixels import MAX_FRAME_SIDE
-from pearl_agent.video.sound import FOR_PEOPLE, Tape
-from pearl_agent.video.source import Source
-from pearl_agent.video.writing import write_mp4
+from pearl_agent.agent.saving import order_of
+from pearl_agent.agent.state import Finding, is_by_a_model
+from pearl_agent.english.orders import Order, Unclear
+from pearl_agent.english.paraphrase import joined, length_in_words, spaced
+from pearl_agent.errors import InputError
+from pearl_agent.exports.files import file_stem, times_in_a_name
+from pearl_agent.exports.footage import Piece, piece_at, pieces_of, write_picture, write_video
+from pearl_agent.lookup.visits import snapshot_of
+from pearl_agent.memory.downloads import Draft
+from pearl_agent.tools.delivery import Delivered, Destination
+from pearl_agent.tools.parts import Part, parts_of
+from pearl_agent.tools.report import or_a_question, reported
+from pearl_agent.types import Box, Evidence
 
-_LEAD_IN = re.compile(
-    r"^(?:me )?(?:(?:the|that|this|an?) )?(?:part|bit|clip|moment|scene|video)\b"
-    r" ?(?:(?:where|when|in which|of|with)\b)? ?",
-    re.I,
-)
-_PRESENT = {"", "this", "that", "it"}
+MOST_FILES = 100
+MOST_REMOTE_SECONDS = 1800
+_MARGIN = 0.2
+_LISTED = 10
+
+Saving = tuple[Part, Piece]
 
 
 @tool(
@@ -37,106 +38,154 @@ _PRESENT = {"", "this", "that", "it"}
     response_format="content_and_artifact",
     extras={"examples": ["save {what}", "export {what}"]},
 )
-def export_clip(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, list[Evidence]]:
-    """Save a part of the video as an MP4 file. Use it only when the user asks to save or export.
+def export_clip(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, Finding]:
+    """Save clips, a reel, a picture or a report as a file. Use it only when asked to save.
 
     Args:
-        what: What happens in that part, or a period such as "the last 10 seconds".
+        what: Such as "the last 10 seconds", "all clips of Mira" or "a picture of Mira".
     """
-    context = runtime.context
-    part = _locate(context, what)
-    source = _original(context, part)
-    if source and source.duration:
-        if part.start >= source.duration:
-            source.close()
-            raise InputError(f"The video ended at {format_time(source.duration)}, before that.")
-        part = replace(part, end=min(part.end, source.duration))
-    with _new_file(part) as path:
-        if source:
-            with closing(source), _sound(source, part) as sound:
-                fps = _frame_rate(source, part)
-                write_mp4(path, _played(context, source, part, fps), fps, sound)
-        else:
-            write_mp4(path, _stored(context, part), 1)
-    quality = "" if source else " It has the frames that memory keeps, one a second."
-    return f"Saved {context.moment.cite(part)} as {path}.{quality}", [part]
+    context, by_a_model = runtime.context, is_by_a_model(runtime.state)
+    return or_a_question(lambda: _export(context, order_of(context, what, by_a_model=by_a_model)))
 
 
-def _locate(context: Context, what: str) -> Evidence:
-    wanted = _LEAD_IN.sub("", what.strip())
-    period, rest = find_period(wanted, has_clock=context.view.stream.epoch is not None)
-    if period and not _LEAD_IN.sub("", rest):
-        found = [context.evidence(*context.span(period.text))]
-    elif wanted.lower() in _PRESENT:
-        found = [context.moment.current_clip]
-    else:
-        found = context.find(wanted)
-    if not found or found[0].end <= found[0].start or not context.moment.stills(found[0]):
+def _export(context: Context, order: Order) -> tuple[str, Finding]:
+    if order.form == "report":
+        return reported(context, order, is_saved=True)
+    destination = Destination.of(context, order.file, order.ending)
+    if order.form == "clip" and destination.name and not order.apart:
+        order = replace(order, form="reel" if order.pick == "all" else "clip")  # It is one file.
+    found = parts_of(context, order)
+    parts = _joined(found.parts) if order.form == "reel" else found.parts
+    if order.form != "reel" and len(parts) > MOST_FILES:
+        raise Unclear(f"That would be {len(parts):,} files. Give a period, or ask for a reel.")
+    save = _pictures if order.form == "picture" else _videos
+    saved, notes, delivered = save(context, order, parts, destination)
+    if lost := len(parts) - len(saved):
+        notes.append(f"Of {lost} more I have no footage.")
+    if kept := sum(not piece.source for _, piece in saved):
+        which = "It has" if not saved[1:] else "They have" if kept == len(saved) else f"{kept} have"
+        notes.append(f"{which} the frames that memory keeps, one a second.")
+    names = (name for part, _ in saved for name in part.names if name in context.names())
+    return spaced(_told(context, order, saved, delivered), *notes, *found.notes), Finding(
+        tuple(piece.part for _, piece in saved),
+        tuple(dict.fromkeys(names)),
+        ends_as="answer",
+        downloads=delivered.downloads,
+    )
+
+
+def _videos(
+    context: Context, order: Order, parts: Sequence[Part], destination: Destination
+) -> tuple[list[Saving], list[str], Delivered]:
+    pieces = pieces_of(context.moment, context.memory, [part.evidence for part in parts])
+    saved = _with_footage(parts, pieces)
+    seconds = sum(piece.seconds for _, piece in saved)
+    if context.request.remote and seconds > MOST_REMOTE_SECONDS:
         raise InputError(
-            f'I have no footage of "{wanted or "this"}" to save. '
+            f"A download can last {length_in_words(MOST_REMOTE_SECONDS)}. Ask for less."
+        )
+    drafts = [
+        Draft(
+            _name(context, order, own),
+            partial(
+                write_video, pieces=[p for _, p in own], check_cancelled=context.check_cancelled
+            ),
+        )
+        for own in ([saved] if order.form == "reel" else [[each] for each in saved])
+    ]
+    missing = sum(piece.part.end - piece.part.start for _, piece in saved) - seconds
+    notes = [f"It skips {length_in_words(missing)} of which I have no footage."] * (missing >= 1)
+    return saved, notes, destination.deliver(drafts)
+
+
+def _pictures(
+    context: Context, order: Order, parts: Sequence[Part], destination: Destination
+) -> tuple[list[Saving], list[str], Delivered]:
+    shots = [_shot(context, part) for part in parts]
+    saved = _with_footage(parts, [piece for piece, _ in shots])
+    boxes = [box for piece, box in shots if piece]
+    drafts = [
+        Draft(
+            _name(context, order, [each]),
+            partial(write_picture, piece=each[1], box=box, ending=order.ending),
+        )
+        for each, box in zip(saved, boxes, strict=True)
+    ]
+    notes = ["Others in the frame are cropped away."] * any(boxes)
+    return saved, notes, destination.deliver(drafts)
+
+
+def _shot(context: Context, part: Part) -> tuple[Piece | None, Box | None]:
+    """The frame for a picture, and the part of it that shows one visitor among several."""
+    time, box = part.instant, None
+    if part.visit:
+        if not (snapshot := snapshot_of(context.sight, part.visit)):
+            return None, None
+        time = snapshot.still.time
+        box = snapshot.box.grown(_MARGIN) if snapshot.has_company and not part.names[1:] else None
+    elif time is None:
+        end = min(part.evidence.end, context.view.whole(part.evidence.stream).time)
+        time = (part.evidence.start + max(part.evidence.start, end)) / 2
+    return piece_at(context.moment, context.memory, part.evidence.stream, time), box
+
+
+def _with_footage(parts: Sequence[Part], pieces: Sequence[Piece | None]) -> list[Saving]:
+    if not any(pieces):
+        raise InputError(
+            "I have no footage of that to save. "
             'Try "save the last 10 seconds" or "save from 0:12 to 0:20".'
         )
-    return found[0]
+    return [(part, piece) for part, piece in zip(parts, pieces, strict=True) if piece]
 
 
-def _original(context: Context, part: Evidence) -> Source | None:
-    """The file that the part came from, if it still lies there. Memory outlives its source."""
-    stream = context.memory.stream(part.stream)
-    if stream.epoch is None and "://" not in stream.location and Path(stream.location).is_file():
-        with suppress(InputError):
-            source = open_source(Path(stream.location))
-            return source if source.fingerprint == stream.fingerprint else None
-    return None
+def _joined(parts: Sequence[Part]) -> list[Part]:
+    """A reel shows nothing twice, although two people's visits overlap."""
+    whole: list[Part] = []
+    for _, run in groupby(parts, lambda part: part.evidence.stream):
+        first = len(whole)
+        for part in run:
+            if len(whole) > first and part.evidence.start < (last := whole[-1]).evidence.end:
+                span = replace(last.evidence, end=max(last.evidence.end, part.evidence.end))
+                whole[-1] = Part(span, tuple(dict.fromkeys(last.names + part.names)))
+            else:
+                whole.append(part)
+    return whole
 
 
-def _sound(source: Source, part: Evidence) -> AbstractContextManager[Tape | None]:
-    track = source.soundtrack if isinstance(source, FileSource) else None
-    return closing(track.tape(part.start, FOR_PEOPLE)) if track else nullcontext()
+def _names(saved: Sequence[Saving]) -> list[str]:
+    return list(dict.fromkeys(name for part, _ in saved for name in part.names))
 
 
-def _frame_rate(source: Source, part: Evidence) -> float:
-    with closing(source.shots(part.start)) as shots:
-        durations = [shot.duration for shot in itertools.islice(shots, 30)]
-    return min(60.0, max(1.0, round(len(durations) / (sum(durations) or 1), 2)))
+def _name(context: Context, order: Order, saved: Sequence[Saving]) -> str:
+    """Who, which video and when. A period of a memory's only file is named by its times alone."""
+    first, last, names = saved[0][1], saved[-1][1], _names(saved)
+    streams = list(dict.fromkeys(piece.stream.name for _, piece in saved))
+    times = [first.part.start, last.part.end][: 1 + (order.form != "picture")]
+    when = times_in_a_name(first.stream, *times) if not streams[1:] else []
+    is_plain = not names and first.stream.epoch is None and not context.memory.streams()[1:]
+    who = " ".join(names) if not names[3:] else "visits"
+    words = [who or order.form, "reel" * (order.form == "reel" and bool(who))]
+    return f"{file_stem(*words, '' if is_plain else ' '.join(streams[:3]), *when)}.{order.ending}"
 
 
-def _played(context: Context, source: Source, part: Evidence, fps: float) -> Generator[Frame]:
-    """What is on screen at each tick, so that a file with a varying rate keeps its pace."""
-    tick = 0
-    with closing(source.shots(part.start)) as shots:
-        for shot in shots:
-            if shot.time >= part.end:
-                return
-            context.check_cancelled()
-            image, until = shot.image(MAX_FRAME_SIDE), min(shot.time + shot.duration, part.end)
-            while (time := part.start + (tick + 0.5) / fps) < until or not tick:
-                yield Frame(time, image)
-                tick += 1
+def _told(context: Context, order: Order, saved: Sequence[Saving], delivered: Delivered) -> str:
+    def cite(part: Evidence) -> str:
+        is_bare = part.stream == context.view.stream.name and context.view.others
+        return context.moment.cite(part) + f" in {part.stream}" * bool(is_bare)
 
-
-def _stored(context: Context, part: Evidence) -> Iterator[Frame]:
-    for still in context.moment.stills(part):
-        context.check_cancelled()
-        yield still.frame()
-
-
-@contextmanager
-def _new_file(part: Evidence) -> Iterator[Path]:
-    """An empty file named from times alone, so that no user's or model's words become a path."""
-    stem = f"clip_{format_time(part.start)}_{format_time(part.end)}".replace(":", "-")
-    try:
-        for number in itertools.count(1):
-            path = Path.cwd() / (f"{stem}.mp4" if number == 1 else f"{stem}_{number}.mp4")
-            with suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                break
-        try:
-            yield path
-        except BaseException:
-            path.unlink()
-            raise
-    except OSError as error:
-        raise PearlError(
-            f"The clip cannot be saved in the working folder: {error.strerror}. "
-            "Free some space, or start from another folder."
-        ) from error
+    names, places = _names(saved), delivered.places
+    of = f"of {joined(names)}" if 0 < len(names) <= _LISTED else ""
+    cited = [cite(piece.part) for _, piece in saved]
+    more = [f"{len(saved) - _LISTED} more"] * (len(saved) > _LISTED)
+    if not saved[1:]:
+        what = (
+            spaced("a picture", of, "at") if order.form == "picture" else of and f"a clip {of} at"
+        )
+        return spaced("Saved", what, cited[0], f"as {places[0]}.")
+    if order.form == "reel":
+        length = length_in_words(sum(piece.seconds for _, piece in saved))
+        reel = spaced(f"Saved a reel of {len(saved)} clips", of)
+        return f"{reel}, {length} long, as {places[0]}. It has {joined(cited[:_LISTED] + more)}."
+    lines = [f"{each}: {place}" for each, place in zip(cited, places, strict=True)][:_LISTED]
+    heading = spaced(f"Saved {len(saved)} {order.form}s", of) + ":"
+    return "\n".join([heading, *lines, *(f"and {each} beside them." for each in more), ""]).strip()

@@ -33,6 +33,7 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from pearl_agent.english.streams import stream_called
     from pearl_agent.exports import files, reports, tables
     from pearl_agent.recognition.impressions import Impressions
     from pearl_agent.recognition.looks import Looks
@@ -44,12 +45,13 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"Cannot tell what to write as {args.out!r}. Use .csv, .json or .html.")
     impressions = Impressions()
     with options.memory_from(args) as memory:
+        stream = stream_called(args.stream, memory.streams()) if args.stream else None
         report, sight = reports.stored_report(
             memory,
             lambda moment: Sight(Looks(moment, memory, None, impressions)),
             args.names,
-            args.stream,
-            _window(args, memory),
+            stream,
+            _window(args, memory, [stream] if stream else memory.streams()),
         )
         if path:
             draft = reports.draft_of(report, sight, ending)._replace(name=path.name)
@@ -75,7 +77,7 @@ def _time(text: str) -> float | datetime:
 
 
 def _window(
-    args: argparse.Namespace, memory: "Memory"
+    args: argparse.Namespace, memory: "Memory", streams: "list[Stream]"
 ) -> "Callable[[Stream], Bounds | None] | None":
     """A date leaves out the files, which have no clock, and a time within a file the cameras."""
     from pearl_agent.english.periods import find_period, needs_a_clock
@@ -87,7 +89,6 @@ def _window(
         raise InputError("Give either --period, or --from and --to.")
     if len({isinstance(each, datetime) for each in given}) > 1:
         raise InputError("Give --from and --to both as dates, or both as times within a video.")
-    streams = [memory.stream(args.stream)] if args.stream else memory.streams()
     has_camera = any(stream.epoch is not None for stream in streams)
     period, rest = find_period(args.period or "", has_clock=True)
     if not given and (not period or rest):

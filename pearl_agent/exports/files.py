@@ -66,7 +66,9 @@ def save(drafts: Sequence[Draft], folder: Path, *, may_number: bool) -> list[Pat
 def _claimed(wanted: Path, may_number: bool) -> Path:
     """An empty file that was not there before, so that it is ours to replace."""
     numbers = itertools.count(2) if may_number else ()
-    for path in itertools.chain([wanted], (wanted.with_stem(f"{wanted.stem}_{n}") for n in numbers)):
+    for path in itertools.chain(
+        [wanted], (wanted.with_stem(f"{wanted.stem}_{n}") for n in numbers)
+    ):
         with suppress(FileExistsError):
             path.touch(exist_ok=False)
             return path

@@ -22,7 +22,7 @@ from pearl_agent.video.pixels import MAX_FRAME_SIDE
 from pearl_agent.video.sound import FOR_PEOPLE, Samples, Tape
 from pearl_agent.video.writing import write_mp4
 
-PICTURE_FORMATS = {"jpg": "JPEG", "jpeg": "JPEG", "png": "PNG"}
+PICTURE_FORMATS = {"jpg": "JPEG", "png": "PNG"}
 _BATCH = 60.0
 """Seconds of stored frames that are read at once."""
 
@@ -48,8 +48,13 @@ class Piece:
 
     @property
     def first(self) -> Image:
-        with closing(self.images(self.fps)) as images:
-            return next(images)
+        if not self.source:
+            moment = self.moment.beside.get(self.stream.name, self.moment)
+            return moment.stills(replace(self.part, end=self.part.start))[0].frame().image
+        with closing(self._shown()) as shown:
+            for image, _ in shown:
+                return image
+        raise self._broken(0.0)
 
     def ticks(self, fps: float) -> int:
         return max(1, round(self.seconds * fps))
@@ -65,10 +70,7 @@ class Piece:
                 if tick == ticks:
                     return
         if image is None or ticks - tick > 1.5 * fps:
-            raise PearlError(
-                f"The footage of {self.stream.name} breaks off at "
-                f"{format_time(self.part.start + tick / fps)}. Save a part before that."
-            )
+            raise self._broken(tick / fps)
         yield from itertools.repeat(image, ticks - tick)
 
     def sound(self, seconds: float) -> Generator[Samples]:
@@ -79,6 +81,10 @@ class Piece:
         with closing(tape):
             for second in np.arange(seconds):
                 yield tape.take(self.part.start + min(second + 1, seconds)).samples
+
+    def _broken(self, second: float) -> PearlError:
+        time = format_time(self.part.start + second)
+        return PearlError(f"The footage of {self.stream.name} breaks off at {time}. Save less.")
 
     def _shown(self) -> Generator[tuple[Image, float]]:
         """Each picture, with the second of the piece at which it gives way."""
@@ -92,11 +98,11 @@ class Piece:
             yield still.frame().image, (elapsed := elapsed + seconds)
 
 
-def pieces_of(moment: Moment, memory: Memory, parts: Sequence[Evidence]) -> list[Piece]:
-    """The parts cut down to what there is, and to what has happened. Any without footage go."""
+def pieces_of(moment: Moment, memory: Memory, parts: Sequence[Evidence]) -> list[Piece | None]:
+    """Each part cut down to what there is, and to what has happened. None if nothing is left."""
     streams = {part.stream: memory.stream(part.stream) for part in parts}
     sources = {name: original_of(stream) for name, stream in streams.items()}
-    pieces = []
+    pieces: list[Piece | None] = []
     for part in parts:
         stream, source = streams[part.stream], sources[part.stream]
         start, end = max(0.0, part.start), min(part.end, moment.view.whole(part.stream).time)
@@ -109,7 +115,23 @@ def pieces_of(moment: Moment, memory: Memory, parts: Sequence[Evidence]) -> list
         if (seconds := sum(last - first for first, last in kept)) > 0:
             cut = replace(part, start=kept[0][0], end=kept[-1][1])
             pieces.append(Piece(moment, stream, cut, source, seconds))
+        else:
+            pieces.append(None)
     return pieces
+
+
+def piece_at(moment: Moment, memory: Memory, name: str, time: float) -> Piece | None:
+    """The frame that was on screen at a time."""
+    stream = memory.stream(name)
+    source = original_of(stream)
+    if source and source.duration:
+        is_there = 0 <= time < source.duration
+    else:
+        source, kept = None, _kept(moment, name, time - 1, time + 1)
+        is_there = any(start <= time <= end for start, end in kept)
+    if not is_there or time > moment.view.whole(name).time:
+        return None
+    return Piece(moment, stream, Evidence(name, time, time), source, 0.0)
 
 
 def write_video(path: Path, pieces: Sequence[Piece], check_cancelled: Callable[[], None]) -> None:

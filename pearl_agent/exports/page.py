@@ -123,5 +123,8 @@ def _ticks(section: Section) -> Iterator[tuple[float, str]]:
     while (time := tick.timestamp() - epoch) <= end:
         if time >= start:
             is_midnight = not (tick.hour or tick.minute or tick.second)
-            yield time, f"{tick:{'%d %b' if is_midnight else '%H:%M' if step >= 60 else '%H:%M:%S'}}"
+            yield (
+                time,
+                f"{tick:{'%d %b' if is_midnight else '%H:%M' if step >= 60 else '%H:%M:%S'}}",
+            )
         tick += timedelta(seconds=step)

@@ -28,7 +28,7 @@ def stored_report(
     memory: Memory,
     see: Callable[[Moment], Sight],
     names: Sequence[str] = (),
-    stream: str | None = None,
+    stream: Stream | None = None,
     window: Callable[[Stream], Bounds | None] | None = None,
 ) -> tuple[Report, Sight]:
     """Of all that is stored. `window` gives each stream's part, or None to leave it out."""
@@ -37,7 +37,7 @@ def stored_report(
     if not stream and not window:
         return report_on(sight, query), sight
     reports = []
-    for each in [memory.stream(stream)] if stream else memory.streams():
+    for each in [stream] if stream else memory.streams():
         if bounds := window(each) if window else (None, None):
             own = query.but(stream=each.name, start=bounds[0], end=bounds[1])
             reports.append(report_on(see(Moment(view.whole(each.name))), own))
@@ -78,7 +78,9 @@ def file_name(report: Report, ending: str) -> str:
 
 def _spelt(sight: Sight, typed: Sequence[str]) -> tuple[str, ...]:
     known = {fold(name): name for name in sight.galleries}
-    labels = {fold(name): n for name in typed if fold(name) not in known if (n := stranger_in(name))}
+    labels = {
+        fold(name): n for name in typed if fold(name) not in known if (n := stranger_in(name))
+    }
     numbers = strangers(sight) if labels else {}
     seen = known | {name: stranger_called(n) for name, n in labels.items() if n in numbers}
     for name in (name for name in typed if fold(name) not in seen):

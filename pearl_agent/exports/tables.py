@@ -93,7 +93,9 @@ def subject_of(report: Report) -> str:
     whose += f" but {joined(query.besides)}" * bool(query.besides)
     together = joined(query.who) + " together" * bool(query.who[1:] and not whose)
     whose = " with ".join(filter(None, [whose, together]))
-    return whose + " alone" * query.alone + f" without {joined(query.without)}" * bool(query.without)
+    return (
+        whose + " alone" * query.alone + f" without {joined(query.without)}" * bool(query.without)
+    )
 
 
 def scope_of(report: Report) -> str:

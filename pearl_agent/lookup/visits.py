@@ -11,8 +11,8 @@ from pearl_agent.lookup.answer import timeline_for
 from pearl_agent.lookup.tally import tally
 from pearl_agent.lookup.timeline import Timeline, labelled
 from pearl_agent.lookup.window import Unmet, Window
-from pearl_agent.memory import Stream, spans
-from pearl_agent.memory.moment import Still
+from pearl_agent.memory import Memory, Stream, spans
+from pearl_agent.memory.moment import Moment, Still
 from pearl_agent.memory.originals import original_of
 from pearl_agent.memory.spans import Span
 from pearl_agent.names import stranger_called
@@ -95,6 +95,31 @@ def report_on(sight: Sight, query: Query) -> Report:
     return Report(query, visits, [*filter(None, sections)])
 
 
+def as_visits(query: Query) -> Query | None:
+    """The visits that a question is about, if it is about no more than who was in view."""
+    if query.now or query.place or query.nobody or query.asks in {"gap", "what", "why", "rank"}:
+        return None
+    if any(scene.shows or scene.says or scene.move for scene in (query, *query.anchors)):
+        return None
+    if query.at_least or query.at_most is not None or query.throughout or query.again:
+        return None
+    if query.who and not query.asks_for_names:
+        return query.but(asks="when", edge=None)
+    return None if query.nth else query.but(asks="who", edge=None)
+
+
+def end_of(moment: Moment, memory: Memory, stream: Stream) -> float:
+    """How far a stream could have been watched: a file to its end, and a camera until now."""
+    reach = moment.view.whole(stream.name).time
+    if stream.epoch is not None:
+        return time.time() - stream.epoch if math.isinf(reach) else reach + moment.idle
+    if (source := original_of(stream)) and source.duration:
+        return min(reach, source.duration)
+    return (
+        max((end for _, end in memory.covered(stream)), default=0.0) if math.isinf(reach) else reach
+    )
+
+
 def snapshot_of(sight: Sight, visit: Visit) -> Snapshot | None:
     """A frame in which the visitor was really found, not one that their visit only spans."""
     middle = (visit.start + visit.end) / 2
@@ -160,7 +185,9 @@ def _section(sight: Sight, query: Query, stream: Stream, watched: list[Span]) ->
     if (query.stream or query.is_windowed) and stream.name not in shifts:
         return None
     shift, known = shifts.get(stream.name, 0.0), spans.merged([*covered, *watched]) or [(0, 0)]
-    start, end = known[0][0] if stream.epoch else 0.0, _end_of(sight, stream, known[-1][1], query)
+    start, end = 0.0, end_of(sight.looks.moment, sight.looks.memory, stream)
+    if stream.epoch is not None:
+        start, end = known[0][0], end if query.is_windowed else min(end, known[-1][1])
     if query.start is not None:
         start = query.start - shift if stream.epoch else max(0.0, query.start - shift)
     if query.end is not None:
@@ -179,19 +206,6 @@ def _section(sight: Sight, query: Query, stream: Stream, watched: list[Span]) ->
     }
     holes = (Hole(*span, cause) for cause, own in causes.items() for span in own)
     return Section(stream, start, end, tuple(sorted(h for h in holes if h.end - h.start >= 1)))
-
-
-def _end_of(sight: Sight, stream: Stream, stored: float, query: Query) -> float:
-    """How far a stream could have been watched."""
-    moment = sight.looks.moment
-    reach = sight.looks.view_of(stream.name).time
-    if stream.epoch is None:
-        source = original_of(stream)
-        length = source and source.duration
-        return min(reach, length) if length else stored if math.isinf(reach) else reach
-    if not query.is_windowed:
-        return min(reach, stored)
-    return time.time() - stream.epoch if math.isinf(reach) else reach + moment.idle
 
 
 def _is_long(span: Span) -> bool:

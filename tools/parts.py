@@ -1,0 +1,314 @@
+"""The footage that an order means: a period, someone's visits, a scene, or the last answer's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pearl_agent.agent import reading
+from pearl_agent.agent.context import Context
+from pearl_agent.agent.saving import last_turn
+from pearl_agent.english.orders import Order, Unclear
+from pearl_agent.english.paraphrase import joined, quoted, times_in_words
+from pearl_agent.english.wording import worded
+from pearl_agent.errors import InputError
+from pearl_agent.exports import tables
+from pearl_agent.lookup.answer import answer, takes_a_search
+from pearl_agent.lookup.visits import Visit, as_visits, end_of, report_on
+from pearl_agent.lookup.window import picked
+from pearl_agent.memory import Exchange
+from pearl_agent.query import Query
+from pearl_agent.result import Result
+from pearl_agent.types import Evidence
+
+_AROUND = 3.0
+"""Seconds kept on each side of an instant, such as an arrival."""
+_STALE = 120.0
+"""Seconds of play after which "that" may as well be what is on screen."""
+_LISTED = 4
+
+
+class Part(NamedTuple):
+    evidence: Evidence
+    names: tuple[str, ...] = ()
+    visit: Visit | None = None
+    instant: float | None = None
+    """Where a picture of it is to be taken, if that is known."""
+
+
+@dataclass(frozen=True)
+class Found:
+    parts: Sequence[Part]
+    notes: Sequence[str] = ()
+    """What the reply must own up to."""
+
+
+class Asking(Unclear):
+    """A question about some footage, which a reply can then choose from."""
+
+    def __init__(self, message: str, evidence: Sequence[Evidence]) -> None:
+        super().__init__(message)
+        self.evidence = tuple(evidence)
+
+
+def parts_of(context: Context, order: Order) -> Found:
+    if order.stream:
+        context.view.whole(order.stream.name)
+    if order.words or order.names or order.anyone:
+        if not context.recognises:
+            return _described(context, order)
+        if order.pointing in {"earlier", "now"} and order.names and not order.period:
+            found = _pointed_at(context, order)
+        else:
+            found = _scene(context, order) if order.words else _visits(context, order)
+    elif order.period or order.pointing == "whole":
+        return Found([_stretch(context, order)])
+    elif order.pointing != "now" and (order.pointing or order.pick not in {None, "any"}):
+        found = _earlier(context, order)
+    elif order.stream and order.stream.name != context.view.stream.name:
+        raise _which_part(order)
+    else:
+        return Found([_present(context)])
+    return _picked(context, order, found)
+
+
+def cast_of(context: Context, order: Order) -> Query:
+    """The visits of those that an order names, or everyone's."""
+    if unknown := context.unknown_among(order.names):
+        raise InputError(context.unknown(unknown))
+    if moves := [name for name in order.names if name in _moves(context)]:
+        raise InputError(f'{moves[0]} is a movement, so it has no visits. Ask "When was it done?"')
+    if order.together:
+        return _placed(context, order, Query(asks="when", who=order.names))
+    strangers = True if order.anyone == "strangers" else None
+    return _placed(context, order, Query(asks="who", among=order.names, strangers=strangers))
+
+
+def scene_of(context: Context, order: Order) -> Query:
+    """What the reader of questions makes of an order's free words."""
+    said = order.words
+    asked = [f"when {said}"] if order.is_clause else [f"when was {said}", f"when was there {said}"]
+    queries = next(filter(None, (reading.read(context, text) for text in asked)), [])
+    if len(queries) != 1 or queries[0].asks != "when":
+        raise Unclear(
+            f"I did not understand {quoted(said)}, so I saved nothing. Give the times, or ask when "
+            'it happened and then say "save that".'
+        )
+    if unknown := context.unknown_among(queries[0].all_names):
+        raise InputError(context.unknown(unknown))
+    return _placed(context, order, queries[0])
+
+
+def queries_of(context: Context, exchange: Exchange) -> Sequence[Query]:
+    """How an earlier message was read. After a restart it is read again."""
+    queries = context.readings.of(exchange)
+    if queries is None and context.recognises and exchange.kind == "answer":
+        return reading.read(context, exchange.input)
+    return queries or ()
+
+
+def _moves(context: Context) -> set[str]:
+    return {concept.name for concept in context.view.concepts() if concept.kind == "action"}
+
+
+def _placed(context: Context, order: Order, query: Query) -> Query:
+    """In the order's stream and period. "The last minute" of another stream is its own last."""
+    stream = order.stream or context.view.stream
+    if order.period:
+        is_here = stream.name == context.view.stream.name
+        now = context.moment.present if is_here else end_of(context.moment, context.memory, stream)
+        start, end = order.period.bounds(now, stream.epoch)
+        query = query.but(start=start, end=end)
+    return query.but(stream=stream.name) if order.stream else query
+
+
+def _present(context: Context) -> Part:
+    return Part(context.moment.current_clip, instant=context.moment.current[-1].time)
+
+
+def _stretch(context: Context, order: Order) -> Part:
+    stream, query = order.stream or context.view.stream, _placed(context, order, Query(asks="who"))
+    start = query.start or 0.0
+    end = end_of(context.moment, context.memory, stream) if query.end is None else query.end
+    last = last_turn(context) if order.is_of_a_set_time and not order.stream else None
+    # Times that the last answer gave for another file may be meant for that one.
+    cited = (
+        {e.stream for e in last.evidence if e.start <= end and start <= e.end} if last else set()
+    )
+    if cited and stream.name not in cited and stream.epoch is None:
+        raise Unclear(f"In which video: {joined([*sorted(cited), stream.name], 'or')}?")
+    instant = start if order.is_of_an_instant else None
+    return Part(Evidence(stream.name, start, end + (start == end)), instant=instant)
+
+
+def _described(context: Context, order: Order) -> Found:
+    """The paper's method has only the nearest clip to some words."""
+    if order.anyone or order.pick not in {None, "any"}:
+        raise InputError("With --method paper I follow nobody. Give the times, or one description.")
+    words = order.words or joined(order.names)
+    within = _stretch(context, order).evidence if order.period or order.stream else None
+    for each in context.find(words):
+        if not within or _overlap(each, within):
+            return Found([Part(each)])
+    raise InputError(f'I have no footage of "{words}" to save. Try "save from 0:12 to 0:20".')
+
+
+def _visits(context: Context, order: Order) -> Found:
+    if set(order.names) & _moves(context):
+        return _scene(context, replace(order, words=" doing ".join(order.names)))
+    report = report_on(context.sight, query := cast_of(context, order))
+    notes = tables.caveats_of(report)
+    if not report.visits:
+        raise InputError(" ".join([tables.summary_of(report), *notes, "I saved nothing."]))
+    return Found(_of_visits(report.visits, query), notes)
+
+
+def _of_visits(visits: Sequence[Visit], query: Query) -> list[Part]:
+    if query.who and not query.asks_for_names:
+        return [Part(v.evidence, query.who, v) for v in visits if v.name == query.who[0]]
+    return [Part(visit.evidence, (visit.name,), visit) for visit in visits]
+
+
+def _scene(context: Context, order: Order) -> Found:
+    query = scene_of(context, order)
+    if query.shows and isinstance(order.pick, int):
+        query = query.but(nth=order.pick)
+    result = answer(context.sources, query)
+    if result.doubt == "picture" and result.hits:
+        best = result.hits[0].evidence
+        raise Asking(
+            f"The nearest that I found is {context.moment.cite(best)}, but I cannot tell whether "
+            f"it shows {quoted(order.words)}. Shall I save it?",
+            [best],
+        )
+    if not (parts := _of_result(context, result)):
+        raise InputError(f"{worded(result, context.moment)} I saved nothing.")
+    is_best = takes_a_search(query) and not query.says
+    return Found(parts, [f"That is the best match for {quoted(order.words)}."] * is_best)
+
+
+def _of_result(context: Context, result: Result) -> list[Part]:
+    """What was found. A "no" cites where it was looked for, and that is no footage of it."""
+    query, seen = result.query, result.frame
+    if result.unmet or result.doubt or (query.asks == "whether" and not result.value):
+        return []
+    if query.says:
+        return [] if result.closest else [Part(quote.evidence) for quote in result.quotes]
+    if result.within:
+        return [part for each in result.within for part in _of_result(context, each)]
+    if takes_a_search(query):
+        return [Part(h.evidence, query.who, instant=seen and seen.time) for h in result.hits]
+    parts = []
+    for hit in result.hits:
+        names = (hit.name,) if hit.name else () if query.asks in {"who", "gap"} else query.who
+        visit = Visit(names[0], hit.stream, hit.start, hit.end) if names else None
+        parts.append(Part(hit.evidence, (*names, *filter(None, [hit.move])), visit))
+    if not query.edge:
+        return parts
+    times = [part.evidence.end if query.edge == "leaves" else part.evidence.start for part in parts]
+    return [
+        part._replace(evidence=_around(part.evidence.stream, time))
+        for part, time in zip(parts, times, strict=True)
+    ]
+
+
+def _earlier(context: Context, order: Order) -> Found:
+    last = last_turn(context)
+    if not last or last.kind not in {"answer", "declined", "notice", "question"}:
+        if order.stream or order.pick not in {None, "any"}:
+            raise _which_part(order)
+        return Found([_present(context)])
+    parts = [] if last.kind == "declined" else _cited(context, last)
+    parts = [p for p in parts if not order.stream or p.evidence.stream == order.stream.name]
+    if not parts:
+        raise Unclear(
+            "My last answer found no such footage, so I saved nothing. What shall I save? "
+            'Give the times, or say "save this" for what is on screen.'
+        )
+    is_stale = last.stream == context.view.stream.name and context.time - last.time > _STALE
+    if is_stale and not parts[1:]:
+        raise Asking(
+            f"Do you mean {context.moment.cite(parts[0].evidence)}, from my last answer? "
+            'For what is on screen, say "save this".',
+            [parts[0].evidence],
+        )
+    return Found(parts)
+
+
+def _cited(context: Context, exchange: Exchange) -> list[Part]:
+    """All that an answer found, which may be more than it cites."""
+    queries = queries_of(context, exchange)
+    if not queries or queries[-1].now:
+        is_ranked = not context.recognises or queries
+        return [
+            Part(each if each.end > each.start else _around(each.stream, each.start), instant=at)
+            for each in exchange.evidence[: 1 if is_ranked else None]
+            for at in [each.start if each.end == each.start else None]
+        ]
+    query = queries[-1]
+    if query.asks == "who" and as_visits(query) == query:
+        parts = _of_visits(report_on(context.sight, query).visits, query)
+    else:
+        parts = _of_result(context, answer(context.sources, query))
+    parts = [
+        p
+        for p in parts
+        if p.evidence.stream != exchange.stream or p.evidence.start <= exchange.time
+    ]
+    if any(_overlap(part.evidence, each) for part in parts for each in exchange.evidence):
+        return parts
+    if not parts or not query.nth:
+        return []
+    return [Part(exchange.evidence[0], query.who)]  # "The last time" has become another since.
+
+
+def _pointed_at(context: Context, order: Order) -> Found:
+    """ "That clip of Mira" and "this clip of Mira": those of her visits that are meant."""
+    visits = _visits(context, order)
+    there = _earlier(context, order).parts if order.pointing == "earlier" else [_present(context)]
+    parts = [v for v in visits.parts if any(_overlap(v.evidence, p.evidence) for p in there)]
+    if not parts:
+        raise Unclear(f"I did not see {joined(order.names)} there. Which clip do you mean?")
+    return Found(parts)
+
+
+def _picked(context: Context, order: Order, found: Found) -> Found:
+    parts, pick = found.parts, order.pick or ("any" if order.form == "picture" else None)
+    people = list(dict.fromkeys(part.names for part in parts))
+    if pick == "all" or (not parts[1:] and (not isinstance(pick, int) or order.words)):
+        return found if pick == "all" else replace(found, notes=found.notes * bool(order.words))
+    if order.anyone == "everyone":
+        groups = [[part for part in parts if part.names == each] for each in people]
+        each = replace(order, anyone=None, pick=pick or "any")
+        return Found([p for own in groups for p in _picked(context, each, Found(own)).parts])
+    if isinstance(pick, int):
+        if not (chosen := picked(parts, pick)):
+            raise InputError(f"I saw that only {times_in_words(len(parts))}, so I saved nothing.")
+        return replace(found, parts=chosen)
+    if pick == "longest" or (pick == "any" and not people[1:]):
+        longest = max(parts, key=lambda part: part.evidence.end - part.evidence.start)
+        is_one_of = pick == "any" and order.form != "picture"
+        return Found([longest], [f"That is the longest of {len(parts)}."] * is_one_of)
+    cited = [" ".join([*part.names[: bool(people[1:])], context.moment.cite(part.evidence)])
+             for part in parts[-_LISTED:]]  # fmt: skip
+    more = ", the last being" * (len(parts) > _LISTED)
+    raise Asking(
+        f"There are {len(parts)}{more or ':'} {joined(cited)}. Which shall I save: "
+        f"the first, the last, all of them{', or a reel of them' * (order.form != 'picture')}?",
+        [part.evidence for part in parts[-_LISTED:]],
+    )
+
+
+def _which_part(order: Order) -> Unclear:
+    of = f" of {order.stream.name}" if order.stream else ""
+    return Unclear(
+        f'Which part{of}? Say "save from 0:12 to 0:20{of}", "save the whole video{of}", '
+        "or whose clips you want."
+    )
+
+
+def _around(stream: str, time: float) -> Evidence:
+    return Evidence(stream, max(0.0, time - _AROUND), time + _AROUND)
+
+
+def _overlap(one: Evidence, other: Evidence) -> bool:
+    return one.stream == other.stream and one.start < other.end and other.start < one.end
