@@ -78,7 +78,13 @@ def _videos(
     context: Context, order: Order, parts: Sequence[Part], destination: Destination
 ) -> tuple[list[Saving], list[str], Delivered]:
     pieces = pieces_of(context.moment, context.memory, [part.evidence for part in parts])
-    saved = _with_footage(parts, pieces)
+    saved = [
+        (
+            part,
+            piece.without_tail() if part.visit and part.visit.evidence == part.evidence else piece,
+        )
+        for part, piece in _with_footage(parts, pieces)
+    ]
     seconds = sum(piece.seconds for _, piece in saved)
     if context.request.remote and seconds > MOST_REMOTE_SECONDS:
         raise InputError(
@@ -95,6 +101,10 @@ def _videos(
     ]
     missing = sum(piece.part.end - piece.part.start for _, piece in saved) - seconds
     notes = [f"It skips {length_in_words(missing)} of which I have no footage."] * (missing >= 1)
+    if order.period and not (order.names or order.anyone or order.words):
+        (part, piece), *_ = saved
+        lost = piece.part.start - part.evidence.start + part.evidence.end - piece.part.end
+        notes += ["That is all that I have of it."] * (lost > 0.1)
     return saved, notes, destination.deliver(drafts)
 
 

@@ -64,7 +64,7 @@ def parts_of(context: Context, order: Order) -> Found:
         return Found([_stretch(context, order)])
     elif order.pointing != "now" and (order.pointing or order.pick not in {None, "any"}):
         found = _earlier(context, order)
-    elif order.stream and order.stream.name != context.view.stream.name:
+    elif order.stream and (not order.pointing or order.stream.name != context.view.stream.name):
         raise _which_part(order)
     else:
         return Found([_present(context)])
@@ -212,7 +212,7 @@ def _of_result(context: Context, result: Result) -> list[Part]:
 
 
 def _earlier(context: Context, order: Order) -> Found:
-    last = last_turn(context)
+    last = last_turn(context, of_saving=order.pick in {None, "any"})
     if not last or last.kind not in {"answer", "declined", "notice", "question"}:
         if order.stream or order.pick not in {None, "any"}:
             raise _which_part(order)

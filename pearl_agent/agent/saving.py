@@ -1,7 +1,9 @@
 """Messages that ask for a file or a report, and replies to the questions that they raise."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from pearl_agent.agent.context import Context
 from pearl_agent.english.filenames import FileName
@@ -12,12 +14,19 @@ from pearl_agent.memory import Exchange
 from pearl_agent.models.interface import ToolCall
 
 _COMMANDS = ("/export_clip", "/export-clip")
+_TURNS = 12
+
+
+class _Past(NamedTuple):
+    exchange: Exchange
+    order: Order | None
+    """What it asked to have saved, with what the turns before it had said of that."""
 
 
 def saving_call(context: Context, text: str, tools: Collection[str]) -> ToolCall | None:
     known = _known(context)
     what = what_to_save(text, known)
-    if what is None and _open_order(context, known):
+    if what is None and context.asked_back and _is_asking(_past(context, known)):
         what = read_choice(text, known)
     if what is not None:
         return ToolCall("Export_Clip", {"what": what} if what else {})
@@ -33,15 +42,18 @@ def order_of(context: Context, what: str, *, by_a_model: bool, is_report: bool =
     own: FileName | None = file if file.typed or by_a_model else None
     is_argument = by_a_model or text.startswith("/")
     order = read_order(what, known, own, is_argument=is_argument, is_report=is_report)
-    earlier = None if order.form == "report" else _open_order(context, known)
-    return _chosen(earlier, order) if earlier else order
+    return _following(_past(context, known), order)
 
 
-def last_turn(context: Context) -> Exchange | None:
-    """The latest that "that" can point at. Thanks, and questions that cite nothing, are skipped."""
-    for exchange in reversed(context.history):
-        is_of_footage = exchange.evidence or context.readings.of(exchange)
-        if is_of_footage or exchange.kind not in {"answer", "question"}:
+def last_turn(context: Context, *, of_saving: bool = True) -> Exchange | None:
+    """The latest that "that" can point at. Thanks, and a question of which one, are passed over."""
+    for exchange, order in reversed(_past(context, _known(context))):
+        if order and order.form != "report":
+            is_meant = of_saving and (exchange.kind == "answer" or len(exchange.evidence) == 1)
+        else:
+            is_meant = exchange.kind not in {"answer", "question", "error"}
+            is_meant |= bool(exchange.evidence or context.readings.of(exchange))
+        if is_meant:
             return exchange
     return None
 
@@ -51,33 +63,50 @@ def _known(context: Context) -> Known:
     return Known(context.names(), context.memory.streams(), context.view.stream, next(named, ()))
 
 
-def _open_order(context: Context, known: Known) -> Order | None:
-    """The one that the last turns asked back about, with what has been answered so far."""
-    order = None
-    for exchange in (each for each in context.history if each.kind != "notice"):
+def _past(context: Context, known: Known) -> list[_Past]:
+    this = (context.view.stream.name, context.time, context.request.text)
+    exchanges = context.exchanges(_TURNS) if context.request.history else []
+    # A script that is run again finds its own earlier answer here.
+    exchanges = exchanges[:-1] if exchanges and _key(exchanges[-1]) == this else exchanges
+    past: list[_Past] = []
+    for exchange in exchanges:
         command, _, rest = exchange.input.partition(" ")
         is_command = command.lower() in _COMMANDS
         what = rest if is_command else what_to_save(exchange.input, known)
-        what = read_choice(exchange.input, known) if what is None and order else what
-        if exchange.kind != "question" or what is None:
-            order = None
-            continue
-        try:
-            new = read_order(what, known, is_argument=is_command)
-            order = _chosen(order, new) if order else new
-        except InputError:
-            order = None
-    return order
+        if what is None and _is_asking(past):
+            what = read_choice(exchange.input, known)
+        order = None
+        with suppress(InputError):
+            if what is not None and exchange.kind in {"answer", "question"}:
+                order = _following(past, read_order(what, known, is_argument=is_command))
+        past.append(_Past(exchange, order))
+    return past
 
 
-def _chosen(asked: Order, reply: Order) -> Order:
-    """A request with the choice that a later message makes, unless that stands by itself."""
-    is_a_choice = reply.pick not in {None, "any"} or reply.stream or reply.pointing == "earlier"
-    if reply.says_what or reply.pointing in {"now", "whole"} or not is_a_choice:
-        return reply
-    if not (reply.pick or reply.stream):  # "Yes": what the question cited.
-        asked = Order(asked.form, asked.ending, asked.file, pointing="earlier")
-    if reply.form != "clip" or reply.file.typed:
-        file = reply.file if reply.file.typed or reply.ending != asked.ending else asked.file
-        asked = replace(asked, form=reply.form, ending=reply.ending, file=file)
-    return replace(asked, pick=reply.pick or asked.pick, stream=reply.stream or asked.stream)
+def _is_asking(past: Sequence[_Past]) -> bool:
+    return bool(past and past[-1].order and past[-1].exchange.kind == "question")
+
+
+def _key(exchange: Exchange) -> tuple[str, float, str]:
+    return exchange.stream, exchange.time, exchange.input
+
+
+def _following(past: Sequence[_Past], new: Order) -> Order:
+    """An order that only chooses, as "the last one" does, chooses for the one before it."""
+    if not past or not (old := past[-1].order) or "report" in {old.form, new.form}:
+        return new
+    if new.says_what or new.pointing in {"now", "whole"}:
+        return new
+    exchange, picks = past[-1].exchange, new.pick not in {None, "any"}
+    if exchange.kind != "question":
+        told = {name: getattr(new, name) for name in ("form", "ending", "file", "apart", "pick")}
+        is_open = picks and (old.names or old.anyone or old.words)
+        return replace(old, **told, stream=new.stream or old.stream) if is_open else new
+    if not (picks or new.stream or new.pointing):
+        return new
+    if not (picks or new.stream) and len(exchange.evidence) == 1:  # "Yes": what it cited.
+        old = Order(old.form, old.ending, old.file, pointing="earlier")
+    if new.form != "clip" or new.file.typed:
+        file = new.file if new.file.typed or new.ending != old.ending else old.file
+        old = replace(old, form=new.form, ending=new.ending, file=file)
+    return replace(old, pick=new.pick or old.pick, stream=new.stream or old.stream)

@@ -175,6 +175,8 @@ def read_order(
         stream=stream,
         apart="separate" in formats,
     )
+    if stream and set(head) == {"all"}:  # "All of monday"
+        order = replace(order, pick=None, pointing="whole")
     if told:
         said = " ".join(told).replace(_NAME, "").replace(" 's", "'s").replace(" ,", ",")
         order = replace(order, words=said, is_clause=is_clause, pointing=None)

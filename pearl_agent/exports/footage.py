@@ -19,12 +19,16 @@ from pearl_agent.times import format_time
 from pearl_agent.types import Box, Evidence, Frame, Image
 from pearl_agent.video.file import FileSource
 from pearl_agent.video.pixels import MAX_FRAME_SIDE
+from pearl_agent.video.segmenter import SAMPLE_SECONDS
 from pearl_agent.video.sound import FOR_PEOPLE, Samples, Tape
 from pearl_agent.video.writing import write_mp4
 
 PICTURE_FORMATS = {"jpg": "JPEG", "png": "PNG"}
 _BATCH = 60.0
 """Seconds of stored frames that are read at once."""
+_CUT, _CUT_OVER_MOTION = 4.0, 5.0
+"""A cut changes the average pixel by this many levels, and this many times more than is usual."""
+_SHORTEST = 0.1
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,24 @@ class Piece:
             for image, _ in shown:
                 return image
         raise self._broken(0.0)
+
+    def without_tail(self) -> "Piece":
+        """Ended at a cut in its last second, if it has one.
+
+        A visit lasts until the next frame that was looked at, which may be someone else's by then.
+        """
+        start, end = self.part.start, self.part.end
+        if not self.source:
+            return self
+        with closing(self.source.shots(max(start, end - 2 * SAMPLE_SECONDS))) as shots:
+            inside = itertools.takewhile(lambda shot: shot.time < end, shots)
+            seen = [(shot.time, shot.thumbnail(64, 48).astype(np.int16)) for shot in inside]
+        jumps = {time: np.abs(b - a).mean() for (_, a), (time, b) in itertools.pairwise(seen)}
+        least = max(_CUT, _CUT_OVER_MOTION * np.median([*jumps.values()] or [0]))
+        for time, jump in jumps.items():
+            if jump > least and time > max(start + _SHORTEST, end - SAMPLE_SECONDS):
+                return replace(self, part=replace(self.part, end=time), seconds=time - start)
+        return self
 
     def ticks(self, fps: float) -> int:
         return max(1, round(self.seconds * fps))

@@ -53,7 +53,7 @@ def rows_of(report: Report) -> list[tuple[str, ...]]:
             visit.name,
             visit.stream,
             time_in_words(epochs[visit.stream], visit.start),
-            "now" if visit.ongoing else time_in_words(epochs[visit.stream], visit.end),
+            time_in_words(epochs[visit.stream], visit.end),
             length_in_brief(visit.seconds),
         )
         for visit in report.visits

@@ -38,7 +38,6 @@ class Visit(NamedTuple):
     start: float
     end: float
     is_stranger: bool = False
-    ongoing: bool = False
 
     @property
     def seconds(self) -> float:
@@ -152,7 +151,7 @@ def _visits(sight: Sight, query: Query, timeline: Timeline) -> list[Visit]:
 
     def visit(name: str, hit: Hit) -> Visit:
         is_stranger = name not in sight.galleries
-        return Visit(name, hit.stream, hit.start, hit.end, is_stranger, hit.ongoing)
+        return Visit(name, hit.stream, hit.start, hit.end, is_stranger)
 
     if query.who and not query.asks_for_names:
         hits = tally(query, timeline).hits

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pearl_agent import Evidence, ToolCall
-from pearl_agent.tools import export_clip as module
+from pearl_agent.exports import footage as module
 from tests.fakes import colour_of
 from tests.sounds import film, onset, tones, track
 from tests.videos import make_video
