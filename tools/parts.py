@@ -15,7 +15,7 @@ from pearl_agent.exports import tables
 from pearl_agent.lookup.answer import answer, takes_a_search
 from pearl_agent.lookup.visits import Visit, as_visits, end_of, report_on
 from pearl_agent.lookup.window import picked
-from pearl_agent.memory import Exchange
+from pearl_agent.memory import Exchange, Stream
 from pearl_agent.query import Query
 from pearl_agent.result import Result
 from pearl_agent.types import Evidence
@@ -64,10 +64,10 @@ def parts_of(context: Context, order: Order) -> Found:
         return Found([_stretch(context, order)])
     elif order.pointing != "now" and (order.pointing or order.pick not in {None, "any"}):
         found = _earlier(context, order)
-    elif order.stream and (not order.pointing or order.stream.name != context.view.stream.name):
+    elif order.stream and not order.pointing and order.form != "picture":
         raise _which_part(order)
     else:
-        return Found([_present(context)])
+        return Found([_present(context, order)])
     return _picked(context, order, found)
 
 
@@ -121,12 +121,22 @@ def _placed(context: Context, order: Order, query: Query) -> Query:
     return query.but(stream=stream.name) if order.stream else query
 
 
-def _present(context: Context) -> Part:
-    return Part(context.moment.current_clip, instant=context.moment.current[-1].time)
+def _stream_of(context: Context, order: Order) -> Stream:
+    if not order.stream and not context.request.placed:
+        choice = joined(sorted([context.view.stream.name, *context.moment.beside]), "or")
+        raise Unclear(f"On which stream: {choice}?")
+    return order.stream or context.view.stream
+
+
+def _present(context: Context, order: Order) -> Part:
+    moments = {**context.moment.beside, context.view.stream.name: context.moment}
+    if not (moment := moments.get(_stream_of(context, order).name)):
+        raise _which_part(order)
+    return Part(moment.current_clip, instant=moment.current[-1].time)
 
 
 def _stretch(context: Context, order: Order) -> Part:
-    stream, query = order.stream or context.view.stream, _placed(context, order, Query(asks="who"))
+    stream, query = _stream_of(context, order), _placed(context, order, Query(asks="who"))
     start = query.start or 0.0
     end = end_of(context.moment, context.memory, stream) if query.end is None else query.end
     last = last_turn(context) if order.is_of_a_set_time and not order.stream else None
@@ -216,7 +226,7 @@ def _earlier(context: Context, order: Order) -> Found:
     if not last or last.kind not in {"answer", "declined", "notice", "question"}:
         if order.stream or order.pick not in {None, "any"}:
             raise _which_part(order)
-        return Found([_present(context)])
+        return Found([_present(context, order)])
     parts = [] if last.kind == "declined" else _cited(context, last)
     parts = [p for p in parts if not order.stream or p.evidence.stream == order.stream.name]
     if not parts:
@@ -264,7 +274,11 @@ def _cited(context: Context, exchange: Exchange) -> list[Part]:
 def _pointed_at(context: Context, order: Order) -> Found:
     """ "That clip of Mira" and "this clip of Mira": those of her visits that are meant."""
     visits = _visits(context, order)
-    there = _earlier(context, order).parts if order.pointing == "earlier" else [_present(context)]
+    there = (
+        _earlier(context, order).parts
+        if order.pointing == "earlier"
+        else [_present(context, order)]
+    )
     parts = [v for v in visits.parts if any(_overlap(v.evidence, p.evidence) for p in there)]
     if not parts:
         raise Unclear(f"I did not see {joined(order.names)} there. Which clip do you mean?")
