@@ -13,14 +13,15 @@ _ENDING = r"\.[a-z][a-z0-9]{1,4}"
 _END = r"(?=[.,!?]*(?: |$))"
 _QUOTED = r"""["“'`](?P<file>[^"“”`]+{})["”'`]"""
 _WORD = r"(?!(?:as|called|named|to|into) )[^ ]+ "
+_BARE = r"(?<!\bof )(?<!\bin )(?<!\bfrom )(?<!\bsaid )(?<!\bsays )(?<![^ ])(?P<bare>)"
 _PATTERNS = (
     rf"(?:{_AS}|{_TO}){_QUOTED.format(rf'(?:{_ENDING}|/)')}",
     rf"{_AS}{_QUOTED.format('')}(?=[.!?]*$)",
     rf"{_AS}(?!(?:an?|one) )(?P<file>(?:{_WORD}){{0,4}}?[^ ]+{_ENDING})(?<!\d[ap]\.m)",
     rf"{_TO}(?P<file>[^ ]+\.(?:{_KNOWN}))",
     rf"(?:{_TO}|\bin )(?P<file>(?:~|\.\.?)?/[^ ]*?|[^ ]+/)",
-    rf"(?<!\bof )(?<!\bin )(?<!\bfrom )(?<![^ ])(?P<bare>){_QUOTED.format(rf'[.](?:{_KNOWN})')}",
-    rf"(?<!\bof )(?<!\bin )(?<!\bfrom )(?<![^ ])(?P<bare>)(?P<file>[^ ]+\.(?:{_KNOWN}))",
+    rf"{_BARE}{_QUOTED.format(rf'[.](?:{_KNOWN})')}",
+    rf"{_BARE}(?P<file>[^ ]+\.(?:{_KNOWN}))",
 )
 
 
@@ -37,9 +38,12 @@ class FileName(NamedTuple):
 def find_file(text: str, watched: Collection[str] = ()) -> tuple[FileName, str]:
     """The file, and the text without it. `watched` are the videos' own, which it may mention."""
     text = tidy(text)
+    quotes = [match.span() for match in re.finditer(r'"[^"]*"|“[^”]*”', text)]
     for pattern in _PATTERNS:
         for match in re.finditer(pattern + _END, text, re.I):
-            if "bare" not in match.groupdict() or fold(match["file"]) not in map(fold, watched):
+            is_spoken = any(start < match.start() < end for start, end in quotes)
+            is_watched = "bare" in match.groupdict() and fold(match["file"]) in map(fold, watched)
+            if not is_spoken and not is_watched:
                 rest = tidy(f"{text[: match.start()]} {text[match.end() :].lstrip('.,!?')}")
                 return FileName(match["file"]), rest.strip(" ,")
     return FileName(), text

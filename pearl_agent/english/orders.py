@@ -239,7 +239,7 @@ def _tokens(text: str, known: Known) -> list[str]:
         held.append(name)
         return f" {_NAME}{len(held) - 1} "
 
-    text = replace_names(text, names, hold).lower()
+    text = re.sub(r"(?<=[s ])'(?= |$)", "'s", replace_names(text, names, hold).lower())
     text = re.sub(r"\bin which\b", "where", re.sub(r"\bmost recent\b", "latest", text))
     text = re.sub(r"\b(?:each|every) (?:person|visitor)\b|\beverybody\b", "everyone", text)
     said = re.findall(r"'s\b|[^\s,]+?(?='s\b|[\s,]|$)|,", text)
@@ -303,6 +303,9 @@ def _plain(tokens: list[str], known: Known) -> Order:
     picks = [_ORDINALS[word] for word in tokens if word in _ORDINALS]
     if {"and", "or"} & {*tokens[:first], *tokens[last:]} or picks[1:] or (named and anyone):
         raise Unclear("That is more than one thing to save. Ask for one at a time.")
+    addressing = {"to", "as", "into", *["for"] * ("report" not in forms_in(tokens))}
+    if before := next((tokens[at - 1] for at in named if at and tokens[at - 1] in addressing), ""):
+        raise _unknown(tokens[tokens.index(before) + 1].lstrip(_NAME), before)
     is_plural = any(_noun(word) not in {"", word} for word in tokens)
     if picks and is_plural and "of" not in tokens[: max(map(tokens.index, filter(_noun, said)))]:
         raise Unclear('How many do you mean? Say "the last one" or "all", or give a period.')

@@ -79,7 +79,8 @@ class Piece:
         return self
 
     def ticks(self, fps: float) -> int:
-        return max(1, round(self.seconds * fps))
+        """The last stored frame is shown, however little of its second there is."""
+        return max(1, round(self.seconds * fps + (0 if self.source else 0.49)))
 
     def images(self, fps: float) -> Generator[Image]:
         """What is on screen at each tick, so that a file with a varying rate keeps its pace."""

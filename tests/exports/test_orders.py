@@ -52,20 +52,35 @@ def read(text):
         ("Save the last 3 seconds as Windmill", None),
         ("Save 0:13 to 0:16 as monday.mp4", {"period": (13, 16), "file": "monday.mp4"}),
         ("export 13 16 monday", {"period": (13, 16), "stream": "monday"}),
-        ("Save 0:14-0:16 from monday.mp4 as My Clip.MP4.", {"period": (14, 16), "stream": "monday", "file": "My Clip.MP4"}),
+        (
+            "Save 0:14-0:16 from monday.mp4 as My Clip.MP4.",
+            {"period": (14, 16), "stream": "monday", "file": "My Clip.MP4"},
+        ),
         ("Save all of monday", {"pointing": "whole", "stream": "monday"}),
         ("Could you save Sam's last visit, please?", SAM | {"pick": -1}),
         ("Save the last clip of Reel", {"names": ("Reel",), "pick": -1}),
         ("Save all clips of Sam to ~/clips/", SAM | {"pick": "all", "file": "~/clips/"}),
-        ("Save all clips of Sam and Greg in one video", {"form": "reel", "pick": "all", "names": ("Sam", "Greg")}),
-        ("Save the clips of Sam with Greg", {"pick": "all", "names": ("Sam", "Greg"), "together": True}),
+        (
+            "Save all clips of Sam and Greg in one video",
+            {"form": "reel", "pick": "all", "names": ("Sam", "Greg")},
+        ),
+        (
+            "Save the clips of Sam with Greg",
+            {"pick": "all", "names": ("Sam", "Greg"), "together": True},
+        ),
         ("Make a reel of Mary Jane", {"form": "reel", "pick": "all", "names": ("Mary Jane",)}),
         ("Save a photo of him as sam.jpeg", PICTURE | SAM | {"pick": "any", "file": "sam.jpeg"}),
         ("Save Sam as a picture", PICTURE | SAM),
-        ("Save the part where Sam left in monday", {"words": "Sam left", "is_clause": True, "stream": "monday"}),
-        ('Save the part where Sam said "save it as x.mp4" loudly', {"words": 'Sam said "save it as x.mp4" loudly', "is_clause": True}),
+        (
+            "Save the part where Sam left in monday",
+            {"words": "Sam left", "is_clause": True, "stream": "monday"},
+        ),
+        (
+            'Save the part where Sam said "save it as x.mp4" loudly',
+            {"words": 'Sam said "save it as x.mp4" loudly', "is_clause": True},
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_request_is_read(text, expected):
     assert read(text) == expected
 
@@ -85,6 +100,8 @@ def test_a_request_is_read(text, expected):
         "all clips except Sam's",
         "this clip as highlights",
         "the blorp part",
+        "the last 10 seconds for Greg",
+        "this clip as Sam",
         "the conversation",
         "a clip of Sam as sam.csv",
         "the sightings as JSON to visits.csv",

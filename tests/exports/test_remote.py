@@ -72,7 +72,7 @@ def test_downloads_are_bounded_and_cleaned_up(tmp_path, monkeypatch):
             add(memory, 2, during=memory.downloads.clear)
         monkeypatch.setattr(downloads, "LIFETIME", 0.01)
         add(memory, 2)
-        wait_until(lambda: not stored(folder), 60)
+        wait_until(lambda: not [*folder.glob("downloads/*")], 60)
         monkeypatch.setattr(downloads, "LIFETIME", 3600)
         add(memory, 2)
         Memory(folder, write=False).close()

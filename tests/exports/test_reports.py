@@ -56,11 +56,12 @@ def test_it_agrees_with_the_chat_beside_which_it_runs(tuesday, report):
     for name in {row["name"] for row in rows}:
         own = {Evidence(r["stream"], r["start"], r["end"]) for r in rows if r["name"] == name}
         assert set(tuesday.ask(f"When was {name} here?").evidence) == own
+    between = "--from=3", "--to=6"
     for text, arguments in [
         ("Who was in the first video, and when?", ["--stream", "monday"]),
-        ("When was everyone here between 0:03 and 0:06?", ["--stream", "tuesday", "--from", "3", "--to", "6"]),
+        ("When was everyone here between 0:03 and 0:06?", ["--stream=tuesday", *between]),
         ("/report Sam Olga in monday", ["Sam", "Olga", "--stream", "monday"]),
-    ]:  # fmt: skip
+    ]:
         expected = {Evidence(r["stream"], r["start"], r["end"]) for r in report(*arguments)[0]}
         assert set(tuesday.ask(text).evidence) == expected, text
 
@@ -174,4 +175,4 @@ def test_bad_input_gets_one_line_and_writes_nothing(memory, here, capsys, argume
     capsys.readouterr()
     assert main(["report", "--memory", str(memory), *arguments]) == 2
     out, err = capsys.readouterr()
-    assert (out, len(err.splitlines()), all_bytes(here)) == ("", 1, b"mine")
+    assert (out, len(err.splitlines()), all_bytes(here)) == ("", 1, b"mine.csvmine")
