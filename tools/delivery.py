@@ -32,7 +32,7 @@ class Destination:
     def of(cls, context: Context, file: FileName, ending: str) -> "Destination":
         typed = file.typed
         if context.request.remote:
-            if not context.memory.writable:
+            if not context.memory.downloads.can_be_fetched:
                 raise InputError("Nothing can be downloaded from here. Ask `pearl serve` for it.")
             name = "" if typed.endswith("/") else PureWindowsPath(typed).name
             name += f".{ending}" * bool(name and not file.ending)

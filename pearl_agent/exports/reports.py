@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from pearl_agent.english.streams import stream_called
 from pearl_agent.errors import InputError
 from pearl_agent.exports import tables
 from pearl_agent.exports.files import file_stem, times_in_a_name
@@ -28,7 +29,7 @@ def stored_report(
     memory: Memory,
     see: Callable[[Moment], Sight],
     names: Sequence[str] = (),
-    stream: Stream | None = None,
+    stream: str | None = None,
     window: Callable[[Stream], Bounds | None] | None = None,
 ) -> tuple[Report, Sight]:
     """Of all that is stored. `window` gives each stream's part, or None to leave it out."""
@@ -37,7 +38,7 @@ def stored_report(
     if not stream and not window:
         return report_on(sight, query), sight
     reports = []
-    for each in [stream] if stream else memory.streams():
+    for each in [stream_called(stream, memory.streams())] if stream else memory.streams():
         if bounds := window(each) if window else (None, None):
             own = query.but(stream=each.name, start=bounds[0], end=bounds[1])
             reports.append(report_on(see(Moment(view.whole(each.name))), own))

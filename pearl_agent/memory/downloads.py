@@ -40,7 +40,8 @@ class Download(NamedTuple):
 class Downloads:
     """Each lasts an hour, or until newer ones need its room. Any thread may call it."""
 
-    def __init__(self, memory: Path) -> None:
+    def __init__(self, memory: Path, *, can_be_fetched: bool) -> None:
+        self.can_be_fetched = can_be_fetched
         self._memory, self._folder = memory, memory / "downloads"
         self._kept: dict[str, tuple[Download, threading.Timer]] = {}
         self._lock = threading.RLock()

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from pearl_agent.english.streams import UnclearStream, stream_called
+from pearl_agent.english.streams import UnclearStream
 from pearl_agent.errors import InputError
 from pearl_agent.exports import reports, tables
 from pearl_agent.service.refusals import Refusal
@@ -52,10 +52,6 @@ def report(
         raise InputError("A start or an end belongs to one stream. Say which, as stream.")
     if start is not None and end is not None and start > end:
         raise InputError("The start is later than the end. Swap them.")
-    try:
-        chosen = stream_called(stream, streams) if stream else None
-    except UnclearStream as error:
-        raise Refusal(404, str(error)) from None
     if not _AT_ONCE.acquire(timeout=_PATIENCE):
         raise Refusal(429, "Other reports are being made. Try again.")
     try:
@@ -63,10 +59,12 @@ def report(
             service.memory,
             service.library.stored_sight,
             [*filter(None, name)],
-            chosen,
+            stream,
             (lambda _: (start, end)) if is_windowed else None,
         )
         body = reports.rendered(found, sight, format)
+    except UnclearStream as error:
+        raise Refusal(404, str(error)) from None
     finally:
         _AT_ONCE.release()
     headers = {"Pearl-Caveats": quote(" ".join(tables.caveats_of(found)), safe=" :,()")}
