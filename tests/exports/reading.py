@@ -15,6 +15,7 @@ from tests.fakes import COLOURS
 
 def cast_of(image):
     """The colours of the figures in a picture."""
+    image = image[::3, ::3]
     near = {name: np.abs(image.astype(int) - rgb).max(axis=2) < 35 for name, rgb in COLOURS.items()}
     return "+".join(name for name, mask in near.items() if mask.mean() > 0.01)
 

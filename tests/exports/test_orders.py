@@ -40,7 +40,7 @@ def read(text):
         ("who was here in the last 10 seconds and for how long", None),
         ("Who was here in the last 10 seconds, and when?", SHEET | {"period": (50, 60)}),
         ("Give me a CSV of Sam's visits", SHEET | SAM),
-        ("Export the strangers' visits", SHEET | {"anyone": "strangers"}),
+        ("Export the strangers' sightings", SHEET | {"anyone": "strangers"}),
         ("Save that as a spreadsheet", SHEET | {"pointing": "earlier"}),
         ('Save a report as "for Ann"', {"form": "report", "ending": "html", "file": "for Ann"}),
         ("Who was there when Sam left?", None),
