@@ -29,7 +29,7 @@ _CITED = 8
     "Report",
     return_direct=True,
     response_format="content_and_artifact",
-    extras={"usage": "[NAME...] [PERIOD] [in STREAM] [FILE]", "command_only": True},
+    extras={"usage": "[NAME...] [PERIOD] [in STREAM] [FILE]", "typed": True},
 )
 def report(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, Finding]:
     """List who was there when."""
