@@ -60,7 +60,9 @@ def last_turn(context: Context, *, of_saving: bool = True) -> Exchange | None:
 
 def _known(context: Context) -> Known:
     named = (exchange.concepts for exchange in reversed(context.history) if exchange.concepts)
-    return Known(context.names(), context.memory.streams(), context.view.stream, next(named, ()))
+    concepts, streams = context.view.concepts(), context.memory.streams()
+    names, former = [each.name for each in concepts], [old for c in concepts for old in c.was]
+    return Known(names, streams, context.view.stream, next(named, ()), former)
 
 
 def _past(context: Context, known: Known) -> list[_Past]:

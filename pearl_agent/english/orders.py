@@ -102,6 +102,8 @@ class Known:
     streams: Sequence[Stream]
     current: Stream
     talked_about: Sequence[str] = ()
+    former: Sequence[str] = ()
+    """Names that have been changed. They are read as names, so as to be told what they became."""
 
     def file_in(self, text: str) -> tuple[FileName, str]:
         return find_file(text, [PureWindowsPath(each.location).name for each in self.streams])
@@ -229,8 +231,10 @@ def _period_in(text: str, stream: Stream) -> tuple[Period | None, str]:
 def _tokens(text: str, known: Known) -> list[str]:
     """Words in lower case, and each name as one word that begins with a mark."""
     text, held = with_labels_spelt_out(text.replace(_NAME, "")), list[str]()
-    names = [*known.names, *labels_in(text)]
+    names = [*known.names, *known.former, *labels_in(text)]
     for name in unknown_names(f"save {text}", names):
+        if f" {text}".endswith(f" as {name}"):
+            raise _unknown(name, "as")
         if not all(map(_is_plain, words.words_of(name))):
             listed = f"I know {joined(known.names)}." if known.names else "I know no names yet."
             raise Unclear(f"I don't know {name}, so I saved nothing. {listed}")
@@ -369,7 +373,10 @@ def _in_its_form(order: Order, head: list[str], formats: list[str]) -> Order:
 
 def _unknown(word: str, before: str = "") -> Unclear:
     if before in {"as", "called", "named"}:
-        remedy = f'If it is the file\'s name, give it an ending, as in "{before} {word}.mp4".'
+        remedy = (
+            f'For a file, add its ending, as in "{before} {word}.mp4". '
+            f'To give a name, say "This is {word}".'
+        )
     else:
         remedy = (
             'You can say "save from 0:12 to 0:20 as hall.mp4", or ask for a clip, all clips, '

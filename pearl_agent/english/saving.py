@@ -30,7 +30,7 @@ _YES = re.compile(r"(?:yes|yeah|yep|ok|okay|sure)(?:,? (?:do|save it))?", re.I)
 
 
 def what_to_save(text: str, known: Known) -> str | None:
-    """The words after "save". None if no file is asked for: "Save this as Mira" gives a name."""
+    """The words after "save". None if no file is asked for: "Save her as Mira" gives a name."""
     text = trimmed(text)
     if match := _SAVE.fullmatch(text):
         what = match["what"].strip()

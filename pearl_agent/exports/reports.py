@@ -14,7 +14,7 @@ from pearl_agent.lookup.visits import Report, report_on
 from pearl_agent.memory import Memory, Stream
 from pearl_agent.memory.downloads import Draft
 from pearl_agent.memory.moment import Moment
-from pearl_agent.names import fold, stranger_called, stranger_in
+from pearl_agent.names import fold, now_called, stranger_called, stranger_in
 from pearl_agent.query import Query
 from pearl_agent.recognition.sight import Sight
 from pearl_agent.recognition.strangers import strangers
@@ -85,6 +85,8 @@ def _spelt(sight: Sight, typed: Sequence[str]) -> tuple[str, ...]:
     numbers = strangers(sight) if labels else {}
     seen = known | {name: stranger_called(n) for name, n in labels.items() if n in numbers}
     for name in (name for name in typed if fold(name) not in seen):
+        for heir in (each for each in sight.looks.concepts if fold(name) in map(fold, each.was)):
+            raise InputError(f"{now_called(name, heir.name)} Use that name.")
         listed = f"It knows {', '.join(known.values())}." if known else "It knows no names yet."
         raise InputError(f"Nobody in this memory is called {name!r}. {listed}")
     return tuple(dict.fromkeys(seen[fold(name)] for name in typed))

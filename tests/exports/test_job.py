@@ -212,6 +212,7 @@ def test_a_name_in_a_file_s_name_leads_nowhere(tuesday, here):
     tuesday.memory.rename(tuesday.stream, 0, "Greg", "../Zoë: x")
     (folder := here / "clips").mkdir()
     tuesday.ask("Save the last clip of {../Zoë: x} to clips/")
+    assert "Zoë" in tuesday.ask("Save all clips of Greg").answer
     assert videos(folder) == {"Zoë-x_tuesday_0-12_0-17.mp4": [("blue", 5)]}
 
 

@@ -48,8 +48,8 @@ def read(text):
         ("List Sam's visits", None),
         ("What is on the table?", None),
         ("Take a look at the picture", None),
-        ("Save this as Mira", None),
-        ("Save the last 3 seconds as Windmill", None),
+        ("Save her as Mira", None),
+        ("Save this move as Windmill", None),
         ("Save 0:13 to 0:16 as monday.mp4", {"period": (13, 16), "file": "monday.mp4"}),
         ("export 13 16 monday", {"period": (13, 16), "stream": "monday"}),
         (
