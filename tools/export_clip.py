@@ -180,7 +180,7 @@ def _name(context: Context, order: Order, saved: Sequence[Saving]) -> str:
 
 def _told(context: Context, order: Order, saved: Sequence[Saving], delivered: Delivered) -> str:
     def cite(part: Evidence) -> str:
-        is_bare = part.stream == context.view.stream.name and context.view.others
+        is_bare = context.view.others and not context.moment.must_name(part.stream)
         return context.moment.cite(part) + f" in {part.stream}" * bool(is_bare)
 
     names, places = _names(saved), delivered.places

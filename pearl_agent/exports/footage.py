@@ -53,8 +53,7 @@ class Piece:
     @property
     def first(self) -> Image:
         if not self.source:
-            moment = self.moment.beside.get(self.stream.name, self.moment)
-            return moment.stills(replace(self.part, end=self.part.start))[0].frame().image
+            return self.moment.stills(replace(self.part, end=self.part.start))[0].frame().image
         with closing(self._shown()) as shown:
             for image, _ in shown:
                 return image
@@ -187,16 +186,12 @@ def write_picture(path: Path, piece: Piece, box: Box | None, ending: str) -> Non
 
 def _kept(moment: Moment, stream: str, start: float, end: float) -> list[spans.Span]:
     """The stretches of a range of which the memory has frames."""
-    stored = [(clip.start, clip.end) for clip in moment.view.whole(stream).clips(start, end)]
-    if present := moment if stream == moment.view.stream.name else moment.beside.get(stream):
-        stored.append((present.current_clip.start, present.current_clip.end))
-    cut = ((max(start, first), min(end, last)) for first, last in spans.merged(stored))
+    cut = ((max(start, first), min(end, last)) for first, last in moment.of(stream).watched)
     return [(first, last) for first, last in cut if last > first]
 
 
 def _stored(moment: Moment, part: Evidence) -> Iterator[tuple[Still, float]]:
     """The stills of a part, each with the seconds for which it stands. Gaps are passed over."""
-    moment = moment.beside.get(part.stream, moment)
     for first, last in _kept(moment, part.stream, part.start, part.end):
         for start in np.arange(first, last, _BATCH).tolist():
             end = min(start + _BATCH, last)

@@ -10,7 +10,7 @@ from pearl_agent.errors import InputError
 from pearl_agent.exports import tables
 from pearl_agent.exports.files import file_stem, times_in_a_name
 from pearl_agent.exports.page import as_html
-from pearl_agent.lookup.visits import Report, report_on
+from pearl_agent.lookup.visits import Report, in_order, report_on
 from pearl_agent.memory import Memory, Stream
 from pearl_agent.memory.downloads import Draft
 from pearl_agent.memory.moment import Moment
@@ -41,12 +41,9 @@ def stored_report(
     for each in [stream_called(stream, memory.streams())] if stream else memory.streams():
         if bounds := window(each) if window else (None, None):
             own = query.but(stream=each.name, start=bounds[0], end=bounds[1])
-            reports.append(report_on(see(Moment(view.whole(each.name))), own))
+            reports.append(report_on(sight, own))
     sections = [section for report in reports for section in report.sections]
-    streams = {section.stream.name: section.stream for section in sections}
-    visits = [visit for report in reports for visit in report.visits]
-    order = {name: view.order_of(each, 0) for name, each in streams.items()}
-    visits.sort(key=lambda v: (order[v.stream][0], order[v.stream][1] + v.start))
+    visits = in_order((visit for report in reports for visit in report.visits), view)
     return Report(query, visits, sections), sight
 
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from pearl_agent.lookup.answer import timeline_for
 from pearl_agent.lookup.tally import tally
 from pearl_agent.lookup.timeline import Timeline, labelled
 from pearl_agent.lookup.window import Unmet, Window
-from pearl_agent.memory import Memory, Stream, spans
+from pearl_agent.memory import Memory, MemoryView, Stream, spans
 from pearl_agent.memory.moment import Moment, Still
 from pearl_agent.memory.originals import original_of
 from pearl_agent.memory.spans import Span
@@ -81,17 +81,28 @@ class Snapshot(NamedTuple):
 
 def report_on(sight: Sight, query: Query) -> Report:
     """With `who`, their visits in the scene. Else those of everyone, or of those `among`."""
-    timeline = timeline_for(query, sight)
-    view, visits = sight.looks.moment.view, _visits(sight, query, timeline)
-    streams = sorted([*view.others, view.stream], key=lambda each: each.id)
-    watched = defaultdict(list)
+    own, view = sight.of(query.stream) if query.stream else sight, sight.looks.moment.view
+    timeline, watched = timeline_for(query, own), defaultdict(list)
     for at, seen in enumerate(timeline.frames):
-        watched[seen.stream].append((seen.time, timeline.end_of(at)))
-    sections = (_section(sight, query, stream, watched[stream.name]) for stream in streams)
-    by_name = {stream.name: stream for stream in streams}
-    order = {name: view.order_of(stream, 0) for name, stream in by_name.items()}
-    visits.sort(key=lambda v: (order[v.stream][0], order[v.stream][1] + v.start, v.name))
-    return Report(query, visits, [*filter(None, sections)])
+        watched[seen.stream].append(timeline.span_of(at))
+    streams = sorted([*view.others, view.stream], key=lambda each: each.id)
+    found = (_section(sight, query, stream, watched[stream.name]) for stream in streams)
+    sections = {section.stream.name: section for section in found if section}
+    visits = [
+        visit._replace(end=max(visit.start, min(visit.end, sections[visit.stream].end)))
+        for visit in _visits(own, query, timeline)
+        if visit.stream in sections
+    ]
+    return Report(query, in_order(visits, view), [*sections.values()])
+
+
+def in_order(visits: Iterable[Visit], view: MemoryView) -> list[Visit]:
+    """Files as they were first opened, and cameras together by the clock."""
+    streams = {stream.name: stream for stream in (*view.others, view.stream)}
+    origins = {name: view.order_of(stream, 0.0) for name, stream in streams.items()}
+    return sorted(
+        visits, key=lambda v: (origins[v.stream][0], origins[v.stream][1] + v.start, v.name)
+    )
 
 
 def as_visits(query: Query) -> Query | None:
@@ -111,7 +122,7 @@ def end_of(moment: Moment, memory: Memory, stream: Stream) -> float:
     """How far a stream could have been watched: a file to its end, and a camera until now."""
     reach = moment.view.whole(stream.name).time
     if stream.epoch is not None:
-        return time.time() - stream.epoch if math.isinf(reach) else reach + moment.idle
+        return time.time() - stream.epoch if math.isinf(reach) else moment.of(stream.name).present
     if (source := original_of(stream)) and source.duration:
         return min(reach, source.duration)
     return (
