@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from pearl_agent.english import words
@@ -34,6 +34,11 @@ class Mention:
 
 def mentions(text: str, known: Iterable[str]) -> list[Mention]:
     """The known names in a tidy text, in order. The longest name wins where two overlap."""
+    return list(_mentions(text, tuple(known)))
+
+
+@lru_cache(maxsize=16)  # Each reader of a message asks again.
+def _mentions(text: str, known: tuple[str, ...]) -> list[Mention]:
     found: list[Mention] = []
     taken, said = _Taken(text), _Words(text)
     for name in sorted(known, key=len, reverse=True):
