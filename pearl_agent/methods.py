@@ -29,6 +29,7 @@ from pearl_agent.tools.recap import recap
 from pearl_agent.tools.register_concept import register_concept
 from pearl_agent.tools.register_subject import register_subject
 from pearl_agent.tools.rename_concept import rename_concept
+from pearl_agent.tools.report import report
 from pearl_agent.tools.retrieve_concepts import retrieve_concepts
 from pearl_agent.tools.rewrite_query import rewrite_query
 from pearl_agent.tools.search_stream import find_by_description, search_stream
@@ -99,7 +100,7 @@ def offline(frames: int = 64) -> Method:
 def grounded() -> Method:
     """Ours: identity and motion are matched outside the model, which is asked only what it sees."""
     naming = (register_subject, retrieve_concepts, correct_concept)
-    asking = (look, sightings, search_moments, match_move)
+    asking = (look, sightings, search_moments, match_move, report)
     tools = (*naming, *asking, converse, list_strangers, watch, watches, unwatch)
     return Method(tools, route, compose_grounded, find, {"method": "grounded"}, recognises=True)
 

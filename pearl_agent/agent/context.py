@@ -50,6 +50,8 @@ class Request:
     """The subject that the user points at."""
     history: bool = True
     cancel: threading.Event = field(default_factory=threading.Event)
+    placed: bool = True
+    """False if several streams are open, and the sender has chosen none of them."""
     conversation: str = ""
     remote: bool = False
     """Whether the sender is elsewhere. No tool may then use a path that the message chose."""

@@ -11,6 +11,7 @@ from pearl_agent.agent.commands import command_calls, example_call
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.model_calls import ModelCalls
 from pearl_agent.agent.requests import about_the_last_turn, earlier_names_in, instructions
+from pearl_agent.agent.saving import saving_call
 from pearl_agent.agent.state import Step, TurnState, steps_of
 from pearl_agent.english.mentions import names_in, resolve_ellipsis, resolve_pronouns
 from pearl_agent.models.interface import ToolCall
@@ -80,7 +81,11 @@ class Planner:
             return []
         if request.orders:
             return self.route(context, request.text, steps)
-        calls, rest = instructions(context, [tool.name for tool in self.tools])
+        offered = [tool.name for tool in self.tools]
+        saving = saving_call(context, request.text, offered)
+        if saving and not example_call(request.text, self.users_tools, context.names()):
+            return [] if steps else [saving]
+        calls, rest = instructions(context, offered)
         if not steps and (earlier := self._earlier_names(context, calls)):
             return [ToolCall("Retrieve_Concepts", {"query": request.text, "who": earlier})]
         carried_out = [step for step in steps if step.call.name in {call.name for call in calls}]

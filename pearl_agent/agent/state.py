@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.graph.message import add_messages
 
 from pearl_agent.agent.turns import Kind, Pass
+from pearl_agent.memory.downloads import Download
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.result import Result
 from pearl_agent.types import Evidence
@@ -30,6 +31,7 @@ class Finding:
     """Whether it rests on the whole past, so that the answer must own up to any part not seen."""
     result: Result | None = None
     """What a lookup found. The tool's text words it."""
+    downloads: tuple[Download, ...] = ()
 
     @property
     def heard(self) -> tuple[Evidence, ...]:

@@ -86,6 +86,7 @@ def _conclude(context: Context, state: TurnState, reply: Reply, seconds: float) 
         seconds=seconds,
         timings=dict(timings),
         queries=queries,
+        downloads=tuple(each for step in steps for each in step.finding.downloads),
         reading=" ".join(as_read(query, context.moment) for query in queries),
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from pearl_agent.memory.downloads import Download
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.query import Query
 from pearl_agent.types import Evidence
@@ -48,6 +49,8 @@ class Turn:
     """The message as it was understood: one for each of its questions."""
     reading: str = ""
     """The same in plain words."""
+    downloads: tuple[Download, ...] = ()
+    """What it saved for a remote caller."""
 
     @property
     def query(self) -> Query | None:
@@ -68,6 +71,7 @@ class Turn:
             "tools": list(self.tools),
             "evidence": [asdict(evidence) for evidence in self.evidence],
             **({} if self.visible is None else {"visible": list(self.visible)}),
+            **({"downloads": [d.to_json() for d in self.downloads]} if self.downloads else {}),
             "query": self.query and self.query.to_json(),
             "seconds": round(self.seconds, 3),
         }

@@ -18,6 +18,7 @@ COMMANDS = (
     "run",
     "index",
     "ask",
+    "report",
     "serve",
     "mcp",
     "memory",

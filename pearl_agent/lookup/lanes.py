@@ -46,7 +46,7 @@ class Lanes:
                 is_running = not (there.is_down or there.is_over)
                 lanes[stream.name] = Lane(origin, is_live, there.time, is_running, there.outages)
             else:
-                lanes[stream.name] = Lane(origin)
+                lanes[stream.name] = Lane(origin, reach=moment.of(stream.name).time)
         return cls(lanes)
 
     def __getitem__(self, stream: str) -> Lane:

@@ -28,6 +28,7 @@ from pearl_agent.memory import (
 from pearl_agent.memory import looks as stored_looks
 from pearl_agent.memory.catalogue import Catalogue
 from pearl_agent.memory.deliveries import Deliveries
+from pearl_agent.memory.downloads import Downloads
 from pearl_agent.memory.frames import FrameFiles
 from pearl_agent.memory.index import Index
 from pearl_agent.memory.notices import Notices
@@ -79,8 +80,11 @@ class Memory:
             self._index = Index(self._catalogue)
             opened.callback(self._index.close)
             self._search = Search(self._catalogue, self._index)
+            self.downloads = Downloads(self.path, can_be_fetched=write)
             if write:
                 erasing.resume(self._catalogue, self._files)
+                self.downloads.clear()
+                opened.callback(self.downloads.clear)
             self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -127,7 +131,9 @@ class Memory:
 
     def drop(self, stream: Stream) -> dropping.Dropped:
         """Erase a stream and all that is of it, but for the names that were given in it."""
-        return dropping.drop(self._catalogue, self._files, self._index, stream)
+        dropped = dropping.drop(self._catalogue, self._files, self._index, stream)
+        self.downloads.clear()
+        return dropped
 
     def set_position(self, stream: Stream, seconds: float) -> None:
         with self._catalogue.transaction():
@@ -370,7 +376,9 @@ class Memory:
         self, name: str, traces: forgetting.Traces = forgetting.NO_TRACES
     ) -> forgetting.Forgotten:
         """Erase a concept from every file, with the turns and speech that mention it."""
-        return erasing.forget(self._catalogue, self._files, self._index, name, traces)
+        forgotten = erasing.forget(self._catalogue, self._files, self._index, name, traces)
+        self.downloads.clear()
+        return forgotten
 
     def foresee_forgetting(self, name: str, traces: forgetting.Traces) -> forgetting.Forgotten:
         """What `forget` would erase."""

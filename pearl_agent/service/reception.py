@@ -88,7 +88,7 @@ class Reception(ABC):
         if not stream and len(streams := self.stream_names()) > 1:
             if how.get("box") or at is not None:
                 raise InputError("A box or a time belongs to one stream. Say which, as stream.")
-            how["method"] = self._unplaced(*streams)
+            how.update({"method": self._unplaced(*streams), "placed": False})
 
         def answer(unwanted: threading.Event) -> dict[str, Any]:
             with self.lending(stream, unwanted, write=True) as assistant:

@@ -63,9 +63,11 @@ class Stored(Reception):
     def _writer(self, opened: ExitStack) -> Library:
         opened.enter_context(self._writing)
         try:
-            return Library(self.settings, self._models, Memory(self._path, create=False))
+            memory = Memory(self._path, create=False)
         except MemoryBusy:
             return self.reading()
+        memory.downloads.can_be_fetched = False
+        return Library(self.settings, self._models, memory)
 
     def _offered(self, memory: Memory) -> list[Stream]:
         """With `--stream`, that is the one that a request means."""
