@@ -23,6 +23,8 @@ _LEAD = (
 )
 _THE = r"(?:\b(?P<the>the|my|our) )?"
 _END = r"(?![\w/\\-]|\.\w)"
+_AROUND = 60
+"""Characters on each side of a name that can bear on what it means."""
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _BY_ORDER = (
     rf"(?:\b(?:the|my|our) (?P<order>{'|'.join(_PLACES)}|\d{{1,3}}(?:st|nd|rd|th)|earliest|oldest"
@@ -139,7 +141,7 @@ def _by_name(
             rf"(?P<quote>[\"“'])?(?P<name>{spelling})(?(quote)[\"”'])(?P<noun>(?:'s)? {_NOUN})?"
         )
         for match in _finditer(pattern, text):
-            before, said = text[: match.start()], fold(match["name"])
+            before, said = _before(match), fold(match["name"])
             is_a_person = said in map(fold, names)
             if re.search(r"\b(?:as|called|named) $", before, re.I) and not match["lead"]:
                 continue  # It names a file to write.
@@ -158,10 +160,10 @@ def _by_name(
 def _is_a_place(match: re.Match[str], stream: Stream, has_clock: bool) -> bool:
     """Whether a stream's bare name stands for the stream."""
     text, lead, said = match.string, (match["lead"] or "").lower(), fold(match["name"])
-    before = text[: match.start()]
+    before = _before(match)
     if said in _TAKEN or re.fullmatch(rf"{_NOUN}|\d+", said) or text[match.end() :][:1] == "'":
         return False
-    for day in DAY.finditer(text):
+    for day in DAY.finditer(text, match.start() - len(before), match.end() + _AROUND):
         is_longer = day.end() > match.end()
         if day.start() <= match.start("name") < day.end() and (
             is_longer or (has_clock and lead not in {"in", "of"})
@@ -178,6 +180,10 @@ def _is_a_place(match: re.Match[str], stream: Stream, has_clock: bool) -> bool:
         return not verb & _AIMING and (is_camera or lead == "at" or not match["the"])
     is_a_subject = match["the"] and _IS_EMPTY.match(text, match.end())
     return bool(lead or match["verb"] or is_a_subject or _ONE_MORE.search(before))
+
+
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - _AROUND) : match.start()]
 
 
 def _is_of_a_thing(rest: str, *, may_be_a_verb: bool) -> bool:
@@ -240,7 +246,8 @@ def _in_place(
             return kind[-1:]
         case "earliest" | "oldest":
             return kind[:1]
-    place = _PLACES.index(order) + 1 if order in _PLACES else int(order[:-2])
+    places = {word: at for at, word in enumerate(_PLACES, 1)}
+    place = int(order[:-2]) if order[0].isdigit() else places.get(order, 0)
     return kind[place - 1 : place]
 
 

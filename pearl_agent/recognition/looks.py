@@ -43,8 +43,12 @@ class Looks:
             return []
         view = self.moment.view
         clips = [(c.stream, [Still(*sample) for sample in view.frames(c)]) for c in self.waiting]
-        shown = [each for each in self.moment.beside.values() if each.newest]
-        shown += [self.moment] if self.moment.newest or self.moment.watched else []
+        moment = self.moment
+        # Beside a running service, a camera's last stored clip is its present.
+        cameras = (s.name for s in view.others if s.epoch is not None and not moment.newest)
+        others = map(moment.of, dict.fromkeys([*moment.beside, *cameras]))
+        shown = [each for each in others if each.newest or (each.watched and not each.is_down)]
+        shown += [moment] if moment.newest or moment.watched else []
         return [*clips, *((each.view.stream.name, each.current) for each in shown)]
 
     @property

@@ -7,6 +7,7 @@ import pytest
 
 from pearl_agent import Assistant, Settings
 from pearl_agent.library import Library
+from pearl_agent.video.pictures import encode_jpeg
 from pearl_agent.video.writing import write_mp4
 from tests.figures import actor, stage_frames
 
@@ -128,7 +129,7 @@ def test_a_camera_that_is_down_was_not_watching(house):
     assert house.says("Did Mira ever leave?", of).startswith("No.")
 
 
-def test_what_is_stored_answers_beside_a_service(house, library):
+def test_what_is_stored_answers_beside_a_service(house, library, monkeypatch):
     house.close()
     house.time += 6
     with Assistant(
@@ -139,6 +140,11 @@ def test_what_is_stored_answers_beside_a_service(house, library):
             "Mira is in yard, on the left. (My latest footage is from 12:00:11"
         )
         assert alone.ask("Did Mira ever leave?").answer.startswith("No.")
+
+        monkeypatch.setattr("pearl_agent.recognition.looks.ON_DEMAND", 0)
+        (frame, *_), yard = stage_frames([(1, [TOM])]), library.memory.stream("yard")
+        library.memory.add_clip(yard, 1016, 1017, [(1016, encode_jpeg(frame.image))])
+        assert alone.ask("Who is in the yard?").answer.startswith("Tom is in yard.")
         house.time += 60
         assert alone.ask("Where is Mira?").kind == "declined"
 
