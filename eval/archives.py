@@ -37,11 +37,9 @@ def unpacked(path: Path) -> Path:
                 if name in _PUBLISHED or (is_bare and folder == path):
                     _ensure(folder / name, parts)
         return path
-    named = _NAME.fullmatch(path.name) if path.is_file() else None
-    name = named[1] if named else None if path.exists() else path.name
-    if name and (parts := _archives(path.parent).get(name)):
-        return _ensure(path.parent / name, parts)
-    return path
+    name = part[1] if (part := _NAME.fullmatch(path.name)) else path.name
+    parts = _archives(path.parent).get(name, [])
+    return _ensure(path.parent / name, parts) if parts else path
 
 
 def _archives(folder: Path) -> dict[str, list[Path]]:
