@@ -13,6 +13,7 @@ from pearl_agent.english.periods import needs_a_clock
 from pearl_agent.english.remarks import read_remark
 from pearl_agent.english.saying import saying_in
 from pearl_agent.english.spelling import is_foreign
+from pearl_agent.english.streams import find_stream
 from pearl_agent.english.wording import offering
 from pearl_agent.english.words import words_of
 
@@ -73,11 +74,16 @@ def not_understood(context: Context, message: str) -> tuple[str, Finding]:
     offer = offering(reading.nearest_question(context, message), context.moment)
     if is_foreign(message, context.names()) and not saying_in(message):
         cause = "I read English only."
-    elif context.view.stream.epoch is None and needs_a_clock(message):
+    elif context.view.stream.epoch is None and needs_a_clock(_less_streams(context, message)):
         cause = "A video file has no clock, so I cannot tell its days."
     else:
         cause = "I did not understand that."
     return f"{cause} {offer}", Finding(ends_as="declined")
+
+
+def _less_streams(context: Context, message: str) -> str:
+    """A stream may be called like a day."""
+    return find_stream(message, context.view.streams(), context.view.stream.name)[1]
 
 
 def _about(context: Context, name: str) -> tuple[str, Finding]:

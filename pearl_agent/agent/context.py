@@ -140,6 +140,10 @@ class Context:
             self.sight, self.models, self.prompts, top_k, box, self.check_cancelled, stand_in
         )
 
+    def of(self, stream: str) -> "Context":
+        """The same turn, with another stream's present frame and times."""
+        return replace(self, moment=self.moment.of(stream), look=lambda: self.sight.of(stream))
+
     def just_named(self) -> tuple[str, ...]:
         """Those that this very message has named."""
         here, said = (self.view.stream.name, self.time), self.concepts_in(self.request.text)
