@@ -47,7 +47,7 @@ class Colour:
         layout = frame.format
         if layout.name.startswith("xyz"):
             return cls(RGB, BT709, BT709, True)  # The scaler converts this one in full.
-        is_hdr = transfer in (PQ, HLG)
+        is_hdr = transfer in light.HDR
         if layout.is_rgb or layout.has_palette:
             matrix = RGB
         elif not (matrix in _LUMA or _YCGCO <= matrix <= _ICTCP):
@@ -64,23 +64,28 @@ class Colour:
         is_known = self.matrix == RGB or self.matrix in _LUMA
         return is_known and light.is_usual(self.transfer, self.primaries)
 
-    def shown(self, channels: Signal) -> Image:
+    def shown(self, channels: Signal, glare: float) -> Image:
         """8-bit RGB, from the stored channels as they are but for being widened to 16 bits."""
+        needs_light = self.matrix in (_BT2020_CONSTANT, _DERIVED_CONSTANT, _ICTCP)
+        if needs_light or not light.is_usual(self.transfer, self.primaries):
+            return light.shown(self.light_of(channels), self.transfer, self.primaries, glare)
+        signal = cv2.transform(channels, _decoding(self))
+        return np.asarray(cv2.convertScaleAbs(signal, alpha=255 / FULL), np.uint8)
+
+    def light_of(self, channels: Signal) -> Values:
         if self.matrix in (_BT2020_CONSTANT, _DERIVED_CONSTANT):
-            return light.shown(self._constant_luminance(channels), self.transfer, self.primaries)
+            return self._constant_luminance(channels)
         if self.matrix != RGB:
             channels = np.asarray(cv2.transform(channels, _decoding(self)), np.uint16)
-        if self.matrix != _ICTCP and light.is_usual(self.transfer, self.primaries):
-            return np.asarray(cv2.convertScaleAbs(channels, alpha=255 / FULL), np.uint8)
         linear = light.curve(self.transfer).take(channels)
         if self.matrix == _ICTCP:
-            linear = np.asarray(cv2.transform(linear, np.linalg.inv(_RGB_TO_LMS)), np.float32)
-        return light.shown(linear, self.transfer, self.primaries)
+            return np.asarray(cv2.transform(linear, np.linalg.inv(_RGB_TO_LMS)), np.float32)
+        return linear
 
     def _constant_luminance(self, channels: Signal) -> Values:
         """The light before the camera, which is what FFmpeg's zscale shows for these matrices."""
         red, blue = _shares(self)
-        curve = light.curve(self.transfer) if self.transfer in (PQ, HLG) else _camera_curve()
+        curve = light.curve(self.transfer) if self.transfer in light.HDR else _camera_curve()
         steps = np.linspace(0, 1, FULL + 1)
         levels = np.asarray(cv2.transform(channels.astype(np.float32), _levels(self)), np.float32)
         luma, *differences = np.moveaxis(levels, 2, 0)

@@ -21,6 +21,7 @@ Signal = NDArray[np.uint16]
 FULL = 65535
 BT709, UNTAGGED, BT2020 = 1, 2, 9
 GAMMA_22, SRGB, PQ, HLG = 4, 13, 16, 18
+HDR = (PQ, HLG)
 
 _STRIP_PIXELS = 30_000
 _WHITE_NITS = 203
@@ -78,15 +79,25 @@ def is_usual(transfer: int, primaries: int) -> bool:
     return transfer not in _OTHER_CURVES and (primaries == BT709 or primaries not in _GAMUTS)
 
 
-def shown(light: Values, transfer: int, primaries: int) -> Image:
-    """8-bit RGB, from the light of red, green and blue that `curve` gives."""
-    light = np.asarray(cv2.transform(light, _to_bt709(primaries)), np.float32)
+def glare(light: Values) -> float:
+    """How many times brighter than white a picture's brightest tenth is; at least 1."""
+    peaks = np.sort(light.max(axis=2), axis=None)
+    return max(1.0, float(peaks[len(peaks) * 9 // 10 :].mean()))
+
+
+def shown(light: Values, transfer: int, primaries: int, glare: float) -> Image:
+    """8-bit RGB, from the light of red, green and blue that `curve` gives.
+
+    A glaring picture is dimmed, and its highlights get more room, as in players.
+    """
+    light = np.asarray(cv2.transform(light, _to_bt709(primaries) / glare**0.5), np.float32)
     np.maximum(light, 0, out=light)
-    if transfer in (PQ, HLG):
+    if transfer in HDR:
         # One gain for a pixel's three channels keeps its hue.
+        knee = _KNEE / glare
         peak = np.maximum(np.maximum(light[..., 0], light[..., 1]), light[..., 2])
-        over = np.maximum(peak, _KNEE, out=peak) - _KNEE
-        gain = (_KNEE + (1 - _KNEE) * over / (over + (1 - _KNEE))) / peak
+        over = np.maximum(peak, knee, out=peak) - knee
+        gain = (knee + (1 - knee) * over / (over + (1 - knee))) / peak
         light *= cv2.merge([gain] * 3)
     roots = to_signal(np.sqrt(light, out=light))
     return _screen(transfer if transfer in _USUAL_CURVES else BT709).take(roots)

@@ -32,6 +32,7 @@ _PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "JPEG2000"
 _TAGS = re.compile(rb"(?s)colrnclx\0(.)\0(.)|\0\0\0\x04cICP(.)(.)")
 """The primaries and transfer of an AVIF or a PNG, which Pillow does not pass on."""
 _HEADER_BYTES = 64 * 1024
+_GLARE_SIDE = 64
 _JPEG_QUALITY = 85
 
 # On work this small, OpenCV's and NumPy's threads mostly spin, on cores that the models need.
@@ -121,7 +122,7 @@ def _too_large(label: str, limit: str) -> InputError:
 
 def _in_srgb(photo: PIL.Image.Image, data: bytes) -> Image:
     primaries, transfer = _tags(photo, data)
-    if (icc := photo.info.get("icc_profile")) and transfer not in (light.PQ, light.HLG):
+    if (icc := photo.info.get("icc_profile")) and transfer not in light.HDR:
         # Viewers ignore a profile that is damaged, or is for another kind of picture.
         with suppress(PIL.ImageCms.PyCMSError):
             stored = photo if photo.mode == "CMYK" else PIL.Image.fromarray(_rgb(photo))
@@ -131,8 +132,10 @@ def _in_srgb(photo: PIL.Image.Image, data: bytes) -> Image:
         return _rgb(photo)
     if light.is_usual(transfer, primaries):
         return _rgb(photo)
-    curve = light.curve(transfer)[::257]
-    return light.in_strips(lambda it: light.shown(curve[it], transfer, primaries), _rgb(photo))
+    image, curve = _rgb(photo), light.curve(transfer)[::257]
+    step = max(photo.size) // _GLARE_SIDE + 1
+    glare = light.glare(curve[image[::step, ::step]]) if transfer in light.HDR else 1.0
+    return light.in_strips(lambda it: light.shown(curve[it], transfer, primaries, glare), image)
 
 
 def _tags(photo: PIL.Image.Image, data: bytes) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import av
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from pearl_agent.errors import InputError
 from pearl_agent.types import Image
+from pearl_agent.video import light
 from pearl_agent.video.colour import RGB, Colour
-from pearl_agent.video.light import in_strips
+from pearl_agent.video.light import Signal
 from pearl_agent.video.pictures import fitted
 
 MAX_FRAME_SIDE = 8192
@@ -22,6 +23,7 @@ MAX_FRAME_SIDE = 8192
 FULL_HD = 1920 * 1080
 """Pixels that one core decodes in good time."""
 
+_GLARE_SIZE = (64, 36)
 _SCALER_MATRICES = {
     1: Colorspace.ITU709,
     4: Colorspace.FCC,
@@ -66,6 +68,7 @@ class DecodedPixels:
     def __init__(self, frame: av.VideoFrame, geometry: Geometry) -> None:
         self._frame = frame
         self._geometry = geometry
+        self._glare: float | None = None
         # PyAV edits a frame's colour tags while it converts the frame.
         self._lock = threading.Lock()
 
@@ -92,17 +95,23 @@ class DecodedPixels:
             if colour.is_ordinary:
                 matrix = None if colour.matrix == RGB else _SCALER_MATRICES[colour.matrix]
                 return np.asarray(self._scaled(width, height, layout, method, matrix), np.uint8)
-            # Shrunk first, since the rest costs by the pixel. With one matrix on both sides,
-            # the scaler leaves the channels as they are.
-            if colour.matrix == RGB:
-                channels = self._scaled(width, height, "rgb48le", method, None)
-            else:
-                planes = self._scaled(width, height, "yuv444p16le", method, Colorspace.ITU709)
-                channels = np.ascontiguousarray(planes)
-        image = in_strips(colour.shown, channels)
+            channels = self._channels(colour, width, height, method)
+            if colour.transfer in light.HDR and self._glare is None:
+                # At one size for all, so that every copy of a frame is equally bright.
+                sample = self._channels(colour, *_GLARE_SIZE, Interpolation.POINT)
+                self._glare = light.glare(colour.light_of(sample))
+        image = light.in_strips(partial(colour.shown, glare=self._glare or 1.0), channels)
         if layout == "gray":
             return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
         return image
+
+    def _channels(self, colour: Colour, width: int, height: int, method: Interpolation) -> Signal:
+        """Shrunk but not converted, since converting them costs by the pixel."""
+        if colour.matrix == RGB:
+            return self._scaled(width, height, "rgb48le", method, None)
+        # With one matrix on both sides, the scaler leaves the channels as they are.
+        planes = self._scaled(width, height, "yuv444p16le", method, Colorspace.ITU709)
+        return np.ascontiguousarray(planes)
 
     def _scaled(
         self, width: int, height: int, layout: str, method: Interpolation, matrix: Colorspace | None

@@ -99,12 +99,26 @@ def test_a_phones_hdr_is_right_live_and_when_written_out(tmp_path):
         assert bars(first_shot(tmp_path / "out.mp4").image(96)) == pytest.approx(PATCHES, abs=6)
 
 
-def test_highlights_keep_their_order_and_white_stays_bright(tmp_path):
-    nits = {0: 64, 100: 509, 203: 573, 400: 636, 1000: 723, 10_000: 940}
-    codes = [(code, 512, 512) for code in nits.values()]
-    levels = bars(first_shot(write(tmp_path / "a.mkv", 10, STORED["PQ"][1], codes)).image(96), 6)
-    assert (levels == levels[:, :1]).all() and (np.diff(levels[:, 0]) > 0).all()
-    assert levels[[0, 1, 2, 5], 0] == pytest.approx([0, 190, 238, 255], abs=1)
+def greys(path, codes):
+    """The levels at which bars of PQ's grey are shown."""
+    shot = first_shot(write(path, 10, STORED["PQ"][1], [(code, 512, 512) for code in codes]))
+    levels = bars(shot.image(96), len(codes))
+    assert (levels == levels[:, :1]).all()
+    assert bars(shot.grey(96), len(codes)) == pytest.approx(levels[:, 0], abs=1)
+    return levels[:, 0]
+
+
+NITS = {0: 64, 100: 509, 203: 573, 400: 636, 1000: 723}
+
+
+def test_up_to_white_hdr_is_shown_nearly_as_it_is(tmp_path):
+    levels = greys(tmp_path / "a.mkv", [NITS[0], NITS[100], NITS[203]])
+    assert levels == pytest.approx([0, 190, 238], abs=1)
+
+
+def test_a_glaring_picture_keeps_its_highlights_apart(tmp_path):
+    levels = greys(tmp_path / "a.mkv", NITS.values())
+    assert levels[1] > 125 and levels[-1] > 215 and (np.diff(levels) > 20).all()
 
 
 @pytest.mark.parametrize(
