@@ -15,6 +15,7 @@ from pearl_agent.memory import (
     clips,
     concepts,
     conversation,
+    dropping,
     erasing,
     folder,
     forgetting,
@@ -119,6 +120,13 @@ class Memory:
         """The stream called `name`, or the one opened most recently."""
         return streams.find(self._catalogue, name)
 
+    def foresee_drop(self, stream: Stream) -> dropping.Dropped:
+        return dropping.foresee(self._catalogue, stream)
+
+    def drop(self, stream: Stream) -> dropping.Dropped:
+        """Erase a stream and all that is of it, but for the names that were given in it."""
+        return dropping.drop(self._catalogue, self._files, self._index, stream)
+
     def set_position(self, stream: Stream, seconds: float) -> None:
         with self._catalogue.transaction():
             sql = "UPDATE streams SET position = :seconds WHERE id = :id"
@@ -168,6 +176,9 @@ class Memory:
     def covered(self, stream: Stream) -> list[tuple[float, float]]:
         """The stretches that have been stored, pruned ones included, in time order."""
         return spans.read(self._catalogue, "spans", stream.id)
+
+    def seconds_seen(self, stream: Stream) -> float:
+        return round(sum(end - start for start, end in self.covered(stream)), 3)
 
     def add_speech(
         self, stream: Stream, start: float, end: float, utterances: Sequence[Utterance]
