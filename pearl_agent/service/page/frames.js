@@ -14,9 +14,9 @@ const STATES = {
   down: ["Down", "bad"],
 };
 
-/** The frame on screen, or the one at `time`. Close its `image` once it is drawn. */
-export async function fetchFrame(stream, side, time) {
-  const response = await read("/api/frame", { stream, side, time });
+/** The frame on screen, or the one at a `time`. */
+export async function fetchFrame(stream, query) {
+  const response = await read("/api/frame", { stream, ...query });
   const about = JSON.parse(response.headers.get("Pearl-Frame"));
   const taken = Date.now() - about.age * 1000;
   return { ...about, stream, taken, image: await createImageBitmap(await response.blob()) };

@@ -3,6 +3,7 @@
 import "./signin.js";
 import "./names.js";
 import "./notices.js";
+import "./recordings.js";
 import "./strangers.js";
 import "./timeline.js";
 import "./watches.js";

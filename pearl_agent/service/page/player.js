@@ -5,7 +5,7 @@ import { $, el, icon, picture } from "./dom.js";
 import { streamCalled } from "./state.js";
 import { cited, when } from "./times.js";
 
-const PIECE = 15;
+const PIECE = 10;
 const SHORTEST = 3;
 const dialog = $("#player");
 const [video, note] = [$("video", dialog), $("[role=status]", dialog)];
@@ -13,6 +13,8 @@ const [video, note] = [$("video", dialog), $("[role=status]", dialog)];
 export const player = { onPoint: () => {} };
 /** The piece that plays, where the evidence ends, and the piece after it, once asked for. */
 let piece, until, next;
+/** Later than the piece's start, if its beginning was not recorded. */
+let shownFrom;
 let loading = new AbortController();
 
 export function evidenceButton(evidence) {
@@ -42,12 +44,15 @@ function jump(wanted) {
 /** Gives the video or the error, since a piece that is fetched ahead may never be waited for. */
 function fetchPiece(wanted) {
   return request(url("/api/clip", wanted), { signal: loading.signal })
-    .then((response) => response.blob())
+    .then(async (response) => ({
+      ...JSON.parse(response.headers.get("Pearl-Clip")),
+      blob: await response.blob(),
+    }))
     .catch((error) => error);
 }
 
 async function show(wanted, fetching) {
-  [piece, next] = [wanted, null];
+  [piece, shownFrom, next] = [wanted, wanted.start, null];
   note.textContent = "Loading…";
   $(".earlier", dialog).ariaDisabled = wanted.start <= 0;
   showClock(0);
@@ -56,7 +61,8 @@ async function show(wanted, fetching) {
   note.textContent = result instanceof Error ? result.message : "";
   if (result instanceof Error) return;
   URL.revokeObjectURL(video.src);
-  video.src = URL.createObjectURL(result);
+  shownFrom = result.start;
+  video.src = URL.createObjectURL(result.blob);
   video.play().catch(() => {}); // Where it may not start by itself, the controls show.
   if (wanted.end < until) {
     const after = { ...wanted, start: wanted.end, end: Math.min(until, wanted.end + PIECE) };
@@ -73,7 +79,7 @@ function stop() {
 }
 
 const showClock = (offset) =>
-  ($(".clock", dialog).textContent = when(piece.stream, piece.start + offset));
+  ($(".clock", dialog).textContent = when(piece.stream, shownFrom + offset));
 
 video.addEventListener("timeupdate", () => showClock(video.currentTime));
 video.addEventListener("ended", () => next && show(...next));
@@ -89,5 +95,5 @@ $(".later", dialog).addEventListener("click", () =>
 );
 $(".point", dialog).addEventListener("click", () => {
   dialog.close();
-  player.onPoint(piece.stream, piece.start + video.currentTime);
+  player.onPoint(piece.stream, shownFrom + video.currentTime);
 });

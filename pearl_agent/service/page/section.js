@@ -9,11 +9,12 @@ import { on, state } from "./state.js";
  */
 export function keepFresh(section, load, { empty, every, always = false }) {
   const note = $(".state", section);
-  let [isDue, isLoading] = [true, false];
+  let [isDue, isLoading, restsUntil] = [true, false, 0];
 
   async function run() {
     if (!isDue || isLoading || !(always || isShown(section))) return;
     [isDue, isLoading] = [false, true];
+    const began = performance.now();
     try {
       note.replaceChildren(...((await load()) ? [] : [el("p.empty", {}, empty)]));
     } catch (error) {
@@ -21,6 +22,8 @@ export function keepFresh(section, load, { empty, every, always = false }) {
       // That the whole service is away is said once, at the top.
       if (state.online) note.replaceChildren(el("p.empty.error", {}, error.message, retry));
     }
+    // What is slow to work out, such as a busy week, is asked for less often.
+    restsUntil = began + 10 * (performance.now() - began);
     isLoading = false;
     run();
   }
@@ -33,6 +36,7 @@ export function keepFresh(section, load, { empty, every, always = false }) {
   note.replaceChildren(el("p.empty.loading", {}, "Loading…"));
   on("changed online", () => state.online && refresh());
   on("view", () => state.online && (always ? run() : refresh()));
-  if (every) setInterval(() => state.online && isShown(section) && refresh(), every * 1000);
+  const isRipe = () => state.online && isShown(section) && performance.now() > restsUntil;
+  if (every) setInterval(() => isRipe() && refresh(), every * 1000);
   return refresh;
 }

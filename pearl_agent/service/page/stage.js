@@ -28,7 +28,7 @@ export async function keepPlaying() {
     const isDue = stream && state.online && !stage.isHeld && isShown(root);
     if (isDue) {
       try {
-        const frame = await fetchFrame(stream.name, side());
+        const frame = await fetchFrame(stream.name, { side: side(), boxes: true });
         if (wanted === generation) show(frame);
         else frame.image.close();
       } catch (error) {
@@ -49,7 +49,7 @@ export async function hold(time) {
   const wanted = ++generation;
   stage.isHeld = true;
   describe();
-  const frame = await fetchFrame(state.selected, side(), time);
+  const frame = await fetchFrame(state.selected, { side: side(), boxes: true, time });
   if (wanted === generation) show(frame);
   return wanted === generation;
 }

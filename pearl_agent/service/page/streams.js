@@ -49,7 +49,7 @@ export async function keepThumbnails() {
   while (true) {
     const streams = state.online && isShown(list) ? state.streams : [];
     for (const { name } of streams) {
-      const frame = await fetchFrame(name, SIDE).catch(() => null);
+      const frame = await fetchFrame(name, { side: SIDE }).catch(() => null);
       if (!frame) continue;
       draw(canvases.get(name), frame);
       frames.set(name, frame);
