@@ -40,7 +40,8 @@ def read_script(path: Path) -> list[Line]:
 
 def read_lines(path: Path, read: Callable[[str], Timed]) -> list[Timed]:
     """In the order of their times, which come first. Blank lines and # comments are skipped."""
-    rows = files.read_text(path, files.SCRIPT).split("\n")
+    text = files.without_controls(files.read_text(path, files.SCRIPT))
+    rows = text.replace("\N{NO-BREAK SPACE}", " ").split("\n")
     lines = []
     for number, row in enumerate(map(str.strip, rows), 1):
         if row and not row.startswith("#"):
@@ -116,6 +117,7 @@ def replay(
 ) -> Iterator[Turn]:
     """Each turn at its time, which for a live source counts from now, and any notices between."""
     origin, clerk = 0.0, Clerk(assistant)
+    assistant.library.watches.is_replaying = True
     if assistant.source and assistant.source.live:
         assistant.advance(0)
         origin = assistant.time
