@@ -49,8 +49,7 @@ class Screens:
     So the last few that were sent stay here, and one that is asked for again by its time is held.
     """
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self) -> None:
         self._screens: defaultdict[str, _Screen] = defaultdict(_Screen)
         self._shrunk = remembering(_shrunk, _SHRUNK)
 
@@ -72,31 +71,19 @@ class Screens:
             screen.newest[side] = shown, clock.monotonic()
             return shown
 
-    def past(self, stream: Stream, time: float, side: int) -> Still:
+    def past(self, library: Library, stream: Stream, time: float, side: int) -> Still:
         """The very frame if it has just been sent, or else the stored one that stands for it."""
         still = self._hold(stream, time)
         if not still:
-            still = self._moment(stream, time).current[-1]
+            still = _moment(library, stream, time).current[-1]
             if time - still.time > _SAMPLE_REACH:
                 raise Refusal(404, f"No picture of {stream.name} is kept from that time.")
         return self._sized(still, side)
-
-    def seen(self, stream: Stream, time: float) -> Seen | None:
-        """Who is in a frame, as far as that has been worked out already."""
-        latest = self._library.latest_seen(stream.name)
-        if latest and 0 <= time - latest.time < 1:
-            return latest
-        sight = self._library.stored_sight(self._moment(stream, time))
-        return next(reversed(sight.between(stream.name, max(0.0, time - 1), time)), None)
 
     def moment(self, assistant: Assistant, time: float) -> Moment:
         """For a turn about a time, with the frame that was shown for it as its present."""
         moment, still = assistant.moment(time), self._hold(assistant.stream, time)
         return replace(moment, newest=self._sized(still, STORED_SIDE)) if still else moment
-
-    def _moment(self, stream: Stream, time: float) -> Moment:
-        playhead = self._library.playheads.get(stream.name)
-        return playhead.moment(time) if playhead else Moment(self._library.memory.view(stream, time))
 
     def _hold(self, stream: Stream, time: float) -> Still | None:
         if not (screen := self._screens.get(stream.name)):
@@ -108,6 +95,20 @@ class Screens:
 
     def _sized(self, still: Still, side: int) -> Still:
         return still if side == SIDES[-1] else Still(still.time, self._shrunk(still, side))
+
+
+def seen_at(library: Library, stream: Stream, time: float) -> Seen | None:
+    """Who is in a frame, as far as that has been worked out already."""
+    latest = library.latest_seen(stream.name)
+    if latest and 0 <= time - latest.time < 1:
+        return latest
+    sight = library.stored_sight(_moment(library, stream, time))
+    return next(reversed(sight.between(stream.name, max(0.0, time - 1), time)), None)
+
+
+def _moment(library: Library, stream: Stream, time: float) -> Moment:
+    playhead = library.playheads.get(stream.name)
+    return playhead.moment(time) if playhead else Moment(library.memory.view(stream, time))
 
 
 def _shrunk(still: Still, side: int) -> bytes:

@@ -17,7 +17,6 @@ from pearl_agent.types import Frame
 from pearl_agent.video.pictures import decode_jpeg
 from pearl_agent.video.writing import write_mp4
 from tests.fakes import colour_of
-from tests.sounds import make_sounding_video
 
 PAGE = Path(service.__file__).with_name("page")
 
@@ -125,7 +124,7 @@ def test_nothing_waits_for_a_model(serve, camera, fake_models, monkeypatch):
         freed.set()
 
 
-def test_a_name_goes_to_the_frame_that_was_shown(serve, open_assistant, camera):
+def test_a_name_goes_to_the_frame_that_was_shown(serve, camera):
     served = serve(f"yard={camera.url}")
     stored = served.service.assistant().moment
 

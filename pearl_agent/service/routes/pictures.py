@@ -14,7 +14,7 @@ from pearl_agent.memory.moment import STORED_SIDE, Moment
 from pearl_agent.result import Seen, Sighting
 from pearl_agent.service.refusals import Refusal
 from pearl_agent.service.running import Running, Service
-from pearl_agent.service.screens import SIDES
+from pearl_agent.service.screens import SIDES, seen_at
 from pearl_agent.types import Box, Evidence
 
 router = APIRouter(prefix="/api", tags=["pictures"])
@@ -58,8 +58,8 @@ def frame(
         seen = service.library.latest_seen(assistant.stream.name) if boxes else None
     else:
         stored = _stream(service, stream)
-        still = service.screens.past(stored, time, side)
-        seen = service.screens.seen(stored, still.time) if boxes else None
+        still = service.screens.past(service.library, stored, time, side)
+        seen = seen_at(service.library, stored, still.time) if boxes else None
     about = {"time": still.time, "age": age, "seen": seen and seen.time, "boxes": _boxes(seen)}
     return Response(still.jpeg, headers={"Pearl-Frame": json.dumps(about)}, media_type="image/jpeg")
 
