@@ -75,7 +75,9 @@ def test_the_timeline_has_the_reports_visits(served):
         for each in timeline["names"]
     }
     assert visits == {"Mira": [(0, 8), (19, 23)], "Tom": [(4, 11)]}
-    assert visits["Mira"] == [(v["start"], v["end"]) for v in served.get("/api/report", name="Mira")]
+    assert visits["Mira"] == [
+        (v["start"], v["end"]) for v in served.get("/api/report", name="Mira")
+    ]
     assert timeline["streams"][0]["watched"] == [{"start": 0, "end": pytest.approx(26, abs=0.2)}]
     served.client.post("/api/names/rename", json={"old": "Tom", "new": "Thomas"})
     assert [each["name"] for each in served.get("/api/timeline")["names"]] == ["Mira", "Thomas"]

@@ -11,7 +11,12 @@ router = APIRouter(include_in_schema=False)
 
 _FILES = {file.name: file for file in (Path(__file__).parents[1] / "page").iterdir()}
 # A system's own table may call a script plain text, which no browser then runs.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 
 
 @router.get("/")

@@ -70,7 +70,9 @@ def _timeline(
     return Timeline(
         streams=[_lane(section) for section in report.sections],
         names=[
-            Visitor(name=name, visits=[each.evidence for each in report.visits if each.name == name])
+            Visitor(
+                name=name, visits=[each.evidence for each in report.visits if each.name == name]
+            )
             for name in names
         ],
     )
