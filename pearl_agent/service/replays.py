@@ -1,7 +1,7 @@
 """Short stretches of footage as video that any browser plays. No model runs here."""
 
 import asyncio
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +12,7 @@ from pearl_agent.exports.footage import Piece
 from pearl_agent.memory.moment import STORED_SIDE
 from pearl_agent.types import Evidence, Frame, Image
 from pearl_agent.video.pictures import shrink
+from pearl_agent.video.sound import FOR_PEOPLE
 from pearl_agent.video.writing import write_mp4
 
 _FASTEST = 15.0
@@ -38,10 +39,14 @@ class Replays:
 
 
 def _encoded(piece: Piece) -> bytes:
-    fps = min(piece.fps, _FASTEST)
-    with TemporaryDirectory(prefix="pearl-") as folder, closing(piece.images(fps)) as images:
+    fps, track = min(piece.fps, _FASTEST), piece.source and piece.source.soundtrack
+    with (
+        TemporaryDirectory(prefix="pearl-") as folder,
+        closing(piece.images(fps)) as images,
+        closing(track.tape(piece.part.start, FOR_PEOPLE)) if track else nullcontext() as sound,
+    ):
         path = Path(folder, "replay.mp4")
-        write_mp4(path, (Frame(0.0, _playable(image)) for image in images), fps)
+        write_mp4(path, (Frame(0.0, _playable(image)) for image in images), fps, sound)
         return path.read_bytes()
 
 

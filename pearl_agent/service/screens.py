@@ -75,7 +75,9 @@ class Screens:
         """The very frame if it has just been sent, or else the stored one that stands for it."""
         still = self._hold(stream, time)
         if not still:
-            still = _moment(library, stream, time).current[-1]
+            playhead = library.playheads.get(stream.name)
+            stored = Moment(library.memory.view(stream, time))
+            still = (playhead.moment(time) if playhead else stored).current[-1]
             if time - still.time > _SAMPLE_REACH:
                 raise Refusal(404, f"No picture of {stream.name} is kept from that time.")
         return self._sized(still, side)
@@ -98,17 +100,12 @@ class Screens:
 
 
 def seen_at(library: Library, stream: Stream, time: float) -> Seen | None:
-    """Who is in a frame, as far as that has been worked out already."""
+    """Who is in a frame, by today's names, as far as that has been worked out already."""
     latest = library.latest_seen(stream.name)
     if latest and 0 <= time - latest.time < 1:
         return latest
-    sight = library.stored_sight(_moment(library, stream, time))
+    sight = library.stored_sight(Moment(library.memory.everything()))
     return next(reversed(sight.between(stream.name, max(0.0, time - 1), time)), None)
-
-
-def _moment(library: Library, stream: Stream, time: float) -> Moment:
-    playhead = library.playheads.get(stream.name)
-    return playhead.moment(time) if playhead else Moment(library.memory.view(stream, time))
 
 
 def _shrunk(still: Still, side: int) -> bytes:

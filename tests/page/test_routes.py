@@ -17,6 +17,7 @@ from pearl_agent.types import Frame
 from pearl_agent.video.pictures import decode_jpeg
 from pearl_agent.video.writing import write_mp4
 from tests.fakes import colour_of
+from tests.sounds import film, tones, track
 
 PAGE = Path(service.__file__).with_name("page")
 
@@ -160,6 +161,14 @@ def test_a_clip_is_from_the_file_or_else_from_memory(serve, open_assistant, vide
     copy.unlink()
     assert colours_in(clip(served, 5, 8, stream="colours")) == ["green", "blue", "blue"]
     assert colour_of(frame(served, stream="colours", time=10)[0]) == "yellow"
+
+
+def test_a_clip_has_the_files_sound(serve, tmp_path):
+    sound = track(tones(1, [(0.6, 1, "bravo")]))
+    served = serve(film(tmp_path / "film.mp4", 1, sound), speech_model="off")
+    served.wait_until_ended()
+    loudest = [np.abs(each.to_ndarray()).max() for each in clip(served, 0.3, 1).decode(audio=0)]
+    assert max(loudest[:10]) < 0.05 < loudest[20]
 
 
 def test_a_clip_with_odd_sides_is_one_that_a_phone_decodes(serve, tmp_path):

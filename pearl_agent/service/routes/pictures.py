@@ -92,9 +92,10 @@ def _piece(service: Service, name: str | None, start: float, end: float) -> Piec
     stream, memory = _stream(service, name), service.memory
     playhead = service.library.playheads.get(stream.name)
     moment = playhead.moment() if playhead else Moment(memory.everything().whole(stream.name))
-    for piece in pieces_of(moment, memory, [Evidence(stream.name, start, end)]):
-        return piece
-    raise Refusal(404, f"No footage of {stream.name} is kept from that time.")
+    (piece,) = pieces_of(moment, memory, [Evidence(stream.name, start, end)])
+    if not piece:
+        raise Refusal(404, f"No footage of {stream.name} is kept from that time.")
+    return piece
 
 
 def _boxes(seen: Seen | None) -> list[dict[str, Any]]:
