@@ -27,6 +27,7 @@ from pearl_agent.recognition.impressions import Impressions
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.recognition.sight import Sight
 from pearl_agent.recognition.upkeep import Upkeep
+from pearl_agent.result import Seen
 from pearl_agent.toolkit import Models
 
 
@@ -94,6 +95,11 @@ class Library:
     def stored_sight(self, moment: Moment) -> Sight:
         """It waits for no model, and so misses the frames that are not indexed yet."""
         return Sight(Looks(moment, self.memory, None, self._impressions))
+
+    def latest_seen(self, stream: str) -> Seen | None:
+        """Who is on an open stream's screen, named or not. It waits for no model."""
+        feed = self._feeds.get(stream)
+        return feed.observer.everyone() if feed and feed.observer else None
 
     def names_changed(self) -> None:
         for feed in self._feeds.copy().values():

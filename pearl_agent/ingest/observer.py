@@ -46,6 +46,7 @@ class Observer:
         self._playhead, self._sight, self._watches = playhead, sight, watches
         self._sampled: float | None = None
         self._seen: Seen | None = None
+        self._shows_everyone = False
         self._notices: deque[Notice] = deque(maxlen=_KEPT_NOTICES)
         self._unbroken: float | None = None
         """The time since which there has been no gap and no jump."""
@@ -58,12 +59,21 @@ class Observer:
         watches.join(playhead.stream)
 
     def on_screen(self) -> dict[str, Box]:
+        return seen.visible if (seen := self._latest()) else {}
+
+    def everyone(self) -> Seen | None:
+        """From the first call on, samples are looked at even while there are no names to find."""
+        if not self._shows_everyone:
+            self._shows_everyone, self._sampled = True, None
+        return self._latest()
+
+    def _latest(self) -> Seen | None:
         if self._sampled is None:
             self.tick(wait=False)
         seen, playhead = self._seen, self._playhead
         # Boxes from before a cut would land on somebody else.
         earliest = max(playhead.time - _STALE, playhead.clip_start)
-        return seen.visible if seen and earliest <= seen.time <= playhead.time else {}
+        return seen if seen and earliest <= seen.time <= playhead.time else None
 
     def notices(self) -> list[Turn]:
         """Speech is looked for here, since it may arrive while the playhead stands still."""
@@ -131,7 +141,8 @@ class Observer:
 
     def _observe(self, moment: Moment, unbroken: float) -> None:
         sight, scenes = self._sight(moment), self._watched()
-        if not scenes and all(each.kind == "action" for each in sight.looks.concepts):
+        is_wanted = scenes or self._shows_everyone
+        if not is_wanted and all(each.kind == "action" for each in sight.looks.concepts):
             self._seen = None
             return
         # The stream graph meets the same trouble, and reports it.

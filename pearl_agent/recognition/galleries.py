@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from pearl_agent.memory import Concept, ConceptView
@@ -13,6 +12,7 @@ from pearl_agent.perception.perceiver import SAME_BOX
 from pearl_agent.perception.tracker import Tracker, are_nested
 from pearl_agent.perception.tracks import MOST_FACES, MOST_VIEWS, Track, View, best_faces
 from pearl_agent.recognition.identity import SAME_VIEW, Gallery, as_track, fits
+from pearl_agent.recognition.lazy import cached_property
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.types import Look, Subject
 

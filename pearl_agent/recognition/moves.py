@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from pearl_agent.perception.motion import Motion
 from pearl_agent.perception.tracks import Span
+from pearl_agent.recognition.lazy import cached_property
 from pearl_agent.recognition.moves_matching import (
     FAINT_SCORE,
     MIN_SCORE,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -15,6 +14,7 @@ from pearl_agent.recognition.blocks import Block, Blocks, Place
 from pearl_agent.recognition.frames import outlined, sampled
 from pearl_agent.recognition.galleries import Galleries
 from pearl_agent.recognition.identity import Gallery, fits
+from pearl_agent.recognition.lazy import cached_property
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.recognition.scores import Scored, scored, table_of
 from pearl_agent.recognition.verdicts import Verdict, candidates_of, verdicts_on

@@ -24,6 +24,7 @@ from pearl_agent.service.events import Events
 from pearl_agent.service.placing import POINTING, unplaced, which_of
 from pearl_agent.service.questions import Question, Questions
 from pearl_agent.service.schemas import StreamStatus
+from pearl_agent.service.screens import Screens
 from pearl_agent.session.clerk import Clerk
 from pearl_agent.session.commands import COMMANDS
 
@@ -45,6 +46,7 @@ class Reception(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.events, self.questions = settings, Events(), Questions()
+        self.screens = Screens()
         # What each assistant would refuse is refused here, once and at the start.
         Ears(None, settings)
         self._prompts, self._extra = Prompts(settings.prompts), extra_tools(settings.tools, ())
@@ -95,7 +97,7 @@ class Reception(ABC):
                 if turn := Clerk(assistant, _COMMANDS).turn_for(text):
                     return self._concluded(turn, assistant)
                 if isinstance(at, float | int):
-                    how["at"] = reached(assistant, at)
+                    how["at"] = self.screens.moment(assistant, reached(assistant, at))
                 how.update({"cancel": unwanted, "remote": True})
                 whose = {"stream": assistant.stream.name, "conversation": how.get("conversation")}
                 with closing(assistant.events(text, **how)) as events:

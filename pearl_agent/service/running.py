@@ -20,6 +20,7 @@ from pearl_agent.service.listing import Entry
 from pearl_agent.service.playing import Played
 from pearl_agent.service.reception import Reception
 from pearl_agent.service.refusals import Refusal
+from pearl_agent.service.replays import Replays
 from pearl_agent.service.schemas import Health, Stage, StreamStatus
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class Service(Reception):
     def __init__(self, library: Library, entries: Sequence[Entry]) -> None:
         super().__init__(library.settings)
         self.library, self.memory = library, library.memory
+        self.replays = Replays()
         self.failure: BaseException | None = None
         """Why the service cannot go on, if so."""
         self._can_see, self._stopping = threading.Event(), threading.Event()
