@@ -1,3 +1,4 @@
+import itertools
 import random
 import shutil
 import sqlite3
@@ -7,6 +8,8 @@ import pytest
 
 from pearl_agent import Assistant, InputError, Settings
 from pearl_agent.cli import main
+from pearl_agent.ingest.recorder import Recorder
+from pearl_agent.ingest.worker import Worker
 from pearl_agent.memory import Memory
 from tests.memory.building import add_clip, all_bytes, define, names, open_stream
 
@@ -112,16 +115,37 @@ def test_a_first_start_that_was_killed_opens(tmp_path, video, fake_models, reach
         assert len(memory.clips()) == 6
 
 
-def test_an_interrupted_index_says_how_to_go_on(tmp_path, video, fake_models, monkeypatch, capsys):
-    def interrupted(assistant, *_):
-        assistant.advance(7)
-        raise KeyboardInterrupt
+@pytest.mark.parametrize(
+    ("owner", "step", "nth"),
+    [
+        (Memory, "add_clip", 2),
+        (Recorder, "_jpeg", 4),
+        (Recorder, "_jpeg", 5),
+        (Worker, "submit", 2),
+    ],
+)
+def test_an_interrupted_index_says_how_to_go_on_and_does(
+    tmp_path, video, fake_models, monkeypatch, capsys, owner, step, nth
+):
+    calls, original = itertools.count(1), getattr(owner, step)
 
+    def interrupted(*arguments, **options):
+        if next(calls) == nth:
+            raise KeyboardInterrupt
+        return original(*arguments, **options)
+
+    monkeypatch.setattr(owner, step, interrupted)
     command = ["index", str(video), "--memory", str(tmp_path / "memory"), "--method", "paper"]
-    with monkeypatch.context() as patch:
-        patch.setattr("pearl_agent.session.script.play", interrupted)
-        assert main(command) == 130
+    assert main(command) == 130
     assert "is lost. Run the same command to go on." in capsys.readouterr().err
+    with Memory(tmp_path / "memory", write=False) as memory:
+        assert all(clip.times for clip in memory.clips())
     assert main(command) == 0
     with Memory(tmp_path / "memory", write=False) as memory:
         assert memory.covered(memory.stream()) == [(0, 18)]
+        assert all(clip.indexed for clip in memory.clips())
+
+
+def test_a_clip_without_frames_is_not_waited_for(memory, stream):
+    memory.add_clip(stream, 0, 0.1, [])
+    assert memory.pending(1) == memory.pending(1, looks=True) == []
