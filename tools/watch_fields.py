@@ -1,5 +1,6 @@
 """A watch from the words and fields that a tool is given."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from pearl_agent.agent import reading
@@ -16,10 +17,12 @@ from pearl_agent.english.watching import (
 )
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.scenes import about
+from pearl_agent.memory import Stream
 from pearl_agent.memory.watches import Watch
 from pearl_agent.names import labels_in
 from pearl_agent.query import Scene
 
+_IN_VIEW = "in the picture"
 _NOT_UNDERSTOOD = (
     "I can watch for someone appearing, staying, leaving, making a move that you have named, or "
     'saying something. Try "Tell me when Mira comes in".'
@@ -40,26 +43,15 @@ def watches_in(
     event = read_watch(event) or read_watch(event.replace(" me if ", " me when ", 1)) or event
     saying = saying_in(f"when {event}")
     is_spoken = bool(saying and not saying.lead)
-    wording = parted(event, durations=not is_spoken)
+    wording = parted(event, spoken=is_spoken)
     conditions = conditions_of(wording, clock_of(context))
     if hours:
         conditions = _hours_in(context, hours)._replace(seconds=conditions.seconds)
     if seconds:
         conditions = conditions._replace(seconds=checked_length(seconds))
     streams, rest = context.memory.streams(), wording.rest
-    rest = rest if is_spoken else plainer(rest)
-    try:
-        stand_in = "" if is_spoken else "in the picture"
-        place, cut = find_stream(rest, streams, own, names=context.names(), stand_in=stand_in)
-    except UnclearStream:
-        if not is_spoken:
-            raise
-        place = None
-    if place and comes_from_somewhere(rest):
-        raise InputError(f'I do not follow where someone comes from. Try "leaves {place.name}".')
-    rest = cut if place else rest
+    place, rest = _spoken_in(context, rest) if is_spoken else _seen_in(context, rest)
     place = stream_called(stream, streams, own) if stream else place
-    rest = rest if is_spoken else plainer(rest)
     labels = [*labels_in(" ".join(scene.names) if scene else "" if is_spoken else rest)]
     if unnamed := [label for label in labels if label not in context.names()]:
         raise InputError(
@@ -78,9 +70,27 @@ def watches_in(
     ]
 
 
+def _seen_in(context: Context, text: str) -> tuple[Stream | None, str]:
+    """The stream that an event names, and the event without it."""
+    known = context.memory.streams(), context.view.stream.name
+    place, rest = find_stream(plainer(text), *known, names=context.names(), stand_in=_IN_VIEW)
+    if place and comes_from_somewhere(text):
+        raise InputError(f'I do not follow where someone comes from. Try "leaves {place.name}".')
+    return place, plainer(rest if place else text)
+
+
+def _spoken_in(context: Context, text: str) -> tuple[Stream | None, str]:
+    """Words that name no stream are part of what is to be said."""
+    known = context.memory.streams(), context.view.stream.name
+    with suppress(UnclearStream):
+        place, rest = find_stream(text, *known, names=context.names())
+        return place, rest if place else text
+    return None, text
+
+
 def _hours_in(context: Context, text: str) -> Conditions:
-    for wording in parted(text, durations=False), parted(f"between {text}", durations=False):
-        if not wording.rest:
+    for wording in parted(text), parted(f"between {text}"):
+        if not (wording.rest or wording.has_duration):
             return conditions_of(wording, clock_of(context))
     raise InputError(f'"{text}" are no hours. Write them like "between 10 pm and 6 am".')
 

@@ -66,13 +66,16 @@ _UNTIL = rf"\b(?:until|till) (?P<closes>{_CLOCK})"
 _PART = "|".join(_PARTS)
 _DAILY = (
     rf"\b(?:(?:in|during) the|at|by|every|each|during) (?P<part>{_PART})(?:s|[ -]?time)?\b"
-    r"|\bover(?P<night>night)\b"
+    r"|\bovernight\b"
 )
 _TODAY = r"\b(?:today|tonight|this (?:morning|afternoon|evening))\b"
 _EVERY_DAY = r"\b(?:every ?day|each day|daily|at any (?:time|hour)|day (?:or|and) night)\b"
+_AFTER_WORDS = r"(?<!says )(?<!say )(?<!about )(?<!mentions )(?=.*(?:[ap]\.?m\b|night|noon|:))"
 _VAGUE = 'I cannot watch "{}". Give the least length, such as "for 10 minutes".'
 _REFUSED = {
-    rf"\bby {_CLOCK}": 'A watch takes no deadline such as "{}". Give a length: "gone for an hour".',
+    rf"\b(?:by|at) {_CLOCK}": (
+        'A watch takes no instant or deadline, such as "{}". Give hours, or a length.'
+    ),
     r"\b(?:week ?(?:days?|ends?|nights?)|workdays?|(?:mon|tues|wednes|thurs|fri|satur|sun)days"
     r"|on (?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|next week)\b": (
         'A watch cannot be kept to "{}". It takes hours of every day, or "today".'
@@ -109,8 +112,8 @@ class Wording(NamedTuple):
         return all(":" in each and not re.search(_SUFFIX, each, re.I) for each in said)
 
 
-def parted(text: str, *, durations: bool = True) -> Wording:
-    """Quoted words are left as they are."""
+def parted(text: str, *, spoken: bool = False) -> Wording:
+    """Quoted words are left as they are. So is what may be part of `spoken` words in no quotes."""
     text, found = tidy(text), dict[str, list[re.Match[str]]]()
     searched = QUOTED.sub(lambda quote: "\1" * len(quote[0]), text)
     kinds = [
@@ -121,8 +124,12 @@ def parted(text: str, *, durations: bool = True) -> Wording:
         ("until", _UNTIL),
         ("today", _TODAY),
         ("daily", _DAILY),
-        *([("duration", _DURATION)] if durations else []),
+        ("duration", _DURATION),
     ]
+    if spoken and not QUOTED.search(text):
+        kinds = [
+            (kind, f"{_AFTER_WORDS}(?:{it})") for kind, it in kinds if kind in {"range", "daily"}
+        ]
     for kind, pattern in kinds:
         for match in re.finditer(pattern, searched, re.I):
             if kind == "duration" and not _is_a_duration(match):

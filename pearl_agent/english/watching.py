@@ -25,19 +25,27 @@ _WATCHES = [
     r"(?P<word>watch|look out|keep an eye out|watch out) for (?P<event>.+?)",
 ]
 _BEFORE_ASKING = re.compile(rf"(?P<lead>.+?),? (?P<rest>{_POLITE}{_TELL} {_WHEN} .+?)[.!?]*", re.I)
+_BARE = re.compile(rf"{_POLITE}(?:or )?((?:if|whenever) [^?]+)", re.I)
+_COME_OR_GONE = re.compile(r"\b(?:has|have) (?:left|gone|arrived|come|returned)\b", re.I)
 _PERFECT = re.compile(r"\b(?:has|have)(?:n't)?\b|'s been\b|'ve\b", re.I)
 _NO = r"n't\b|\b(?:not|never|no|nobody|none|cannot)\b"
 _UNSEEN = words.listed(
     """is are has have be been do does can you i there it see seen sign of here around home present
     visible in at the a picture frame view sight room more any longer anymore one body and or else
-    not never no nobody none cannot anyone anybody someone stranger strangers person people know"""
+    not never no nobody none cannot anyone anybody someone stranger strangers person people know
+    on screen onscreen camera shot video scene about spot find could we my this to"""
 )
 """What a denial may be made of if it is to mean that someone is away."""
 _STILL_UNSEEN = words.listed("come comes back by return returned show shows shown turned up appear")
 _PLAINER = {
+    r"\b(nobody|no one) is left\b": r"\1 is here",
     r"\b(?:go(?:es)?|gets?|walks?) (?:in|into)(?= the picture)": "comes in",
     r"\b(?:go(?:es)?|(?:has|have) gone) missing\b": "is missing",
-    r"\bgo(?:es)? out\b(?! of)": "leaves",
+    r"\bgo(?:es)? out\b(?: of)?": "leaves",
+    r"^(the .+?) (?:is|has been|stays) empty\b": r"nobody is in \1",
+    r"\b(?:hangs?|loiters?) (?:around|about) (?=the )": "stays in ",
+    r"(?<=n't )(.+) any ?(?:more|longer)\b": r"\1",
+    r"\b(?:and|but) (.+?) (?:is not|isn't)(?: here)?$": r"without \1",
     r"\b(?:out|outside) of(?! (?:sight|view|frame|shot)\b)": "away from",
     r"\bwh(?:en|ile) (.+?) (?:is|are)(?: away| gone| out|(?: not|n't) (?:here|home))\b": (
         r"without \1"
@@ -90,6 +98,8 @@ def read_watch(text: str, *, has_clock: bool = True) -> str | None:
     text = tidy(text)
     if (asked := _BEFORE_ASKING.fullmatch(text)) and not parted(asked["lead"]).rest:
         text = f"{asked['rest']} {asked['lead']}"
+    if (bare := _BARE.fullmatch(text)) and parted(text).found and not re.search(_TELL, text, re.I):
+        text = f"let me know {bare[1]}"
     text = re.sub(rf"^{_POLITE}{_LISTEN}", "tell me when someone says ", text, flags=re.I)
     text = re.sub(rf"^{_POLITE}{_WATCH_A_PLACE}", r"watch for \2 in \1\3", text, flags=re.I)
     for pattern in _WATCHES:
@@ -107,7 +117,8 @@ def read_watch(text: str, *, has_clock: bool = True) -> str | None:
             is_asked = may_ask and is_if and text.endswith("?")
             is_perfect = (wording.has_duration and not is_asked) or not may_ask
             return None if _is_past(wording.rest, unless_perfect=is_perfect) else event
-        if not _is_past(event, unless_perfect=not (may_ask or is_if)):
+        is_awaited = not is_if and (not may_ask or bool(_COME_OR_GONE.search(event)))
+        if not _is_past(event, unless_perfect=is_awaited):
             asks_now = re.search(r"\b(?:is|are)\b", re.split(r" wh(?:en|ile) ", event)[0])
             return None if may_ask and is_if and asks_now else event
     return None
@@ -152,10 +163,11 @@ def is_misread(event: str, scene: Scene, *, lasts: bool) -> bool:
     named = {word for name in scene.names for word in words.words_of(name)}
     said = {word for word in map(words.stem, words.words_of(event)) if word not in named}
     allowed = _UNSEEN | _STILL_UNSEEN if lasts else _UNSEEN
-    return bool(re.search(_NO, event, re.I) and said - allowed - {*map(words.stem, named)})
+    is_denied = re.search(_NO, re.sub(r"(?:n't| not) (?:know|recogni[sz]e)", "", event), re.I)
+    return bool(is_denied and said - allowed - {*map(words.stem, named)})
 
 
 def _is_past(event: str, *, unless_perfect: bool) -> bool:
     if unless_perfect and _PERFECT.search(event) and not find_period(event)[0]:
         return bool(re.search(r"\b(?:ever|so far|yesterday|earlier|before|ago)\b", event, re.I))
-    return is_about_the_past(event)
+    return any(map(is_about_the_past, re.split(r"(?i) when(?:ever)? ", event)))

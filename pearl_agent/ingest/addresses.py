@@ -55,7 +55,8 @@ class Address:
             self._service.payload_extras["notice"] = notice.to_json()
         pictures = apprise.AppriseAttachment()
         if jpeg and self._service.attachment_support:
-            pictures.add(AttachMemory(jpeg, f"notice-{notice.id}.jpg", "image/jpeg"))
+            name = f"notice-{notice.id}.jpg"
+            pictures.add(AttachMemory(jpeg, name, "image/jpeg"))  # type: ignore[no-untyped-call]
         sender = apprise.Apprise(self._service, asset=self._asset)
         body = f"{notice.answer}\n{notice.stream}, {when}"
         return bool(sender.notify(body, _TITLE, body_format="text", attach=pictures or None))

@@ -131,6 +131,8 @@ class StoredWatches:
         """The same watch at the same moment is the stored one again, as in a script's rerun."""
         catalogue, watch = self._catalogue, new.watch
         with catalogue.transaction():
+            if new.epoch is not None:
+                catalogue.rows("DELETE FROM watches WHERE until < :now", now=new.epoch + new.time)
             row = {
                 "origin": new.origin,
                 "time": new.time,

@@ -76,10 +76,13 @@ def test_a_watch_follows_its_concept_and_not_its_name(house):
     assert [watch.scene.who for watch in house.watches] == [("Bean",)]
 
 
-def test_a_merge_makes_one_watch_of_two(house):
+def test_a_merge_makes_one_watch_of_two_and_its_undo_two_again(house):
     house.say("Tell me when Mira or Tofu leaves the kitchen")
-    house.say("Rename Tofu to Mira")
+    house.say("Merge Tofu into Mira")
     assert [watch.scene.who for watch in house.watches] == [("Mira",)]
+    house.say("Undo")
+    assert [watch.scene.who for watch in house.watches] == [("Mira",), ("Tofu",)]
+    house.say("Merge Tofu into Mira")
     house.say("stop watching for Mira")
     assert house.watches == []
 

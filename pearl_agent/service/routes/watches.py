@@ -1,6 +1,5 @@
 """The standing watches, and the notices that they have raised."""
 
-import re
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pearl_agent.english.notices import described
 from pearl_agent.errors import InputError
+from pearl_agent.models.interface import ToolCall
 from pearl_agent.names import tidy
 from pearl_agent.service.refusals import Refusal
 from pearl_agent.service.running import Running
@@ -51,10 +51,9 @@ async def watch(body: NewWatch, service: Running, request: Request) -> Any:
     """A turn. Its `kind` is `watch` and its `answer` says what was understood, or else `error`."""
     if not (text := tidy(body.text)):
         raise InputError('Say what to watch for, such as "Mira comes in".')
-    stream = body.stream and service.stream(body.stream).name
-    command = f"/watch {_argument('stream', stream) if stream else ''} {_argument('event', text)}"
-    question = service.ask(tidy(command), stream, history=False)
-    return await question.answered(request) | {"input": text}
+    where = {"stream": service.called(body.stream)} if body.stream else {}
+    call = ToolCall("Watch", {"event": text, **where})
+    return await service.call(call, text, body.stream).answered(request)
 
 
 @router.delete("/watches/{id}")
@@ -88,9 +87,3 @@ def picture(id: int, service: Running) -> Response:
     if (jpeg := service.memory.notices.picture(id)) is None:
         raise Refusal(404, f"Notice {id} has no picture, or has been erased.")
     return Response(jpeg, media_type="image/jpeg")
-
-
-def _argument(name: str, value: str) -> str:
-    """A command has no escapes, so a quote inside becomes a typographic one."""
-    value = re.sub(r'"([^"]*)"?', r"“\1”", value)
-    return f'{name}="{value}"'
