@@ -64,10 +64,12 @@ class Recorder:
                 if not self._shedding.drops(may=any(s.jpeg != jpeg for s in self._stills[-1:])):
                     self._stills.append(Still(event.time, jpeg))
             else:
-                stills, self._stills = self._stills, []
+                # Ctrl-C or a full disk may have cost some events. Their stretch is left as a gap.
+                stills, self._stills = [s for s in self._stills if s.time >= event.start], []
                 motion = self._motion.take(event.end).to_bytes() if self._motion else None
-                span = event.start, event.end
-                clips.append(self._memory.add_clip(self._stream, *span, stills, motion))
+                if stills:
+                    span = event.start, event.end
+                    clips.append(self._memory.add_clip(self._stream, *span, stills, motion))
         return clips
 
     def _jpeg(self, shot: Shot) -> bytes:

@@ -179,6 +179,7 @@ class Memory:
     def pending(self, limit: int, *, looks: bool = False) -> list[Clip]:
         """Clips not embedded or, with `looks`, lacking either vector or looks; newest first."""
         unfinished = "NOT (indexed AND perceived)" if looks else "NOT indexed"
+        unfinished += " AND frames != '[]'"  # Ctrl-C once left such clips, which nothing finishes.
         return clips.select(self._catalogue, f"{unfinished} ORDER BY id DESC LIMIT :n", n=limit)
 
     def covered(self, stream: Stream) -> list[tuple[float, float]]:
