@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import isdir
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class Destination:
             downloads = context.memory.downloads
             return cls(name, downloads=downloads, clearings=downloads.clearings)
         path = files.path_of(typed or ".")
-        if not path.is_dir():
+        if not isdir(path):  # noqa: PTH112 (never raises)
             path = path if file.ending else files.path_of(f"{typed}.{ending}")
             return cls(path.name, path.parent)
         if file.ending:

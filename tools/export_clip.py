@@ -36,7 +36,7 @@ Saving = tuple[Part, Piece]
     parse_docstring=True,
     return_direct=True,
     response_format="content_and_artifact",
-    extras={"examples": ["save {what}", "export {what}"]},
+    extras={"examples": ["save {what}", "export {what}"], "usage": "[WHAT] [as FILE]"},
 )
 def export_clip(runtime: ToolRuntime[Context], what: str = "") -> tuple[str, Finding]:
     """Save clips, a reel, a picture or a report as a file. Use it only when asked to save.

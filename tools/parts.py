@@ -1,7 +1,7 @@
 """The footage that an order means: a period, someone's visits, a scene, or the last answer's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
 from pearl_agent.agent import reading
@@ -68,7 +68,8 @@ def parts_of(context: Context, order: Order) -> Found:
         raise _which_part(order)
     else:
         return Found([_present(context, order)])
-    return _picked(context, order, found)
+    found = _picked(context, order, found)
+    return replace(found, parts=[*map(_with_a_length, found.parts)])
 
 
 def cast_of(context: Context, order: Order) -> Query:
@@ -190,13 +191,13 @@ def _scene(context: Context, order: Order) -> Found:
             f"it shows {quoted(order.words)}. Shall I save it?",
             [best],
         )
-    if not (parts := _of_result(context, result)):
+    if not (parts := _of_result(result)):
         raise InputError(f"{worded(result, context.moment)} I saved nothing.")
     is_best = takes_a_search(query) and not query.says
     return Found(parts, [f"That is the best match for {quoted(order.words)}."] * is_best)
 
 
-def _of_result(context: Context, result: Result) -> list[Part]:
+def _of_result(result: Result) -> list[Part]:
     """What was found. A "no" cites where it was looked for, and that is no footage of it."""
     query, seen = result.query, result.frame
     if result.unmet or result.doubt or (query.asks == "whether" and not result.value):
@@ -204,7 +205,7 @@ def _of_result(context: Context, result: Result) -> list[Part]:
     if query.says:
         return [] if result.closest else [Part(quote.evidence) for quote in result.quotes]
     if result.within:
-        return [part for each in result.within for part in _of_result(context, each)]
+        return [part for each in result.within for part in _of_result(each)]
     if takes_a_search(query):
         return [Part(h.evidence, query.who, instant=seen and seen.time) for h in result.hits]
     parts = []
@@ -245,30 +246,31 @@ def _earlier(context: Context, order: Order) -> Found:
 
 
 def _cited(context: Context, exchange: Exchange) -> list[Part]:
-    """All that an answer found, which may be more than it cites."""
-    queries = queries_of(context, exchange)
+    """All that an answer found, which may be more than it cites, and nothing seen since."""
+    queries, cited = queries_of(context, exchange), exchange.evidence
     if not queries or queries[-1].now:
         is_ranked = not context.recognises or queries
-        return [
-            Part(each if each.end > each.start else _around(each.stream, each.start), instant=at)
-            for each in exchange.evidence[: 1 if is_ranked else None]
-            for at in [each.start if each.end == each.start else None]
-        ]
+        return [*map(Part, cited[: 1 if is_ranked else None])]
     query = queries[-1]
     if query.asks == "who" and as_visits(query) == query:
         parts = _of_visits(report_on(context.sight, query).visits, query)
-    else:
-        parts = _of_result(context, answer(context.sources, query))
-    parts = [
-        p
-        for p in parts
-        if p.evidence.stream != exchange.stream or p.evidence.start <= exchange.time
+    elif takes_a_search(query) or query.is_spoken or not query.nth:
+        parts = _of_result(answer(context.sources, query))
+    else:  # "The last time" may have become another since.
+        result, starts = answer(context.sources, query.but(nth=None)), {*map(_start_of, cited)}
+        hits = tuple(hit for hit in result.hits if _start_of(hit.evidence) in starts)
+        parts = _of_result(replace(result, hits=hits))
+    if takes_a_search(query) and not query.says and parts and parts[0].evidence != cited[0]:
+        return [Part(cited[0], query.who)] if parts[0].evidence in cited else []
+    return [
+        part
+        for part in parts
+        if part.evidence.stream != exchange.stream or part.evidence.start <= exchange.time
     ]
-    if any(_overlap(part.evidence, each) for part in parts for each in exchange.evidence):
-        return parts
-    if not parts or not query.nth:
-        return []
-    return [Part(exchange.evidence[0], query.who)]  # "The last time" has become another since.
+
+
+def _start_of(evidence: Evidence) -> tuple[str, float]:
+    return evidence.stream, evidence.start
 
 
 def _pointed_at(context: Context, order: Order) -> Found:
@@ -320,9 +322,15 @@ def _which_part(order: Order) -> Unclear:
     )
 
 
+def _with_a_length(part: Part) -> Part:
+    stream, start, end = astuple(part.evidence)
+    return part if end > start else part._replace(evidence=_around(stream, start), instant=start)
+
+
 def _around(stream: str, time: float) -> Evidence:
     return Evidence(stream, max(0.0, time - _AROUND), time + _AROUND)
 
 
 def _overlap(one: Evidence, other: Evidence) -> bool:
-    return one.stream == other.stream and one.start < other.end and other.start < one.end
+    is_begun = one.start < other.end or one.start == other.start
+    return one.stream == other.stream and is_begun and other.start < one.end

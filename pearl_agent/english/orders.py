@@ -81,8 +81,11 @@ FORMAT = re.compile(
 )
 _NO_MATTER = re.compile(
     r",? \b(?:please|thanks|thank you|for me|so far|as well|too|again)$"
-    r"|\b(?:in|from|of) the (?:whole )?(?:video|recording|footage|stream)$"
-    r"|\b(?:in|from|of|on|across) (?:all|both|every)(?: of)?(?: the)?"
+    r"|\b(?:in|from|of) the (?:whole )?(?:video|recording|footage|stream)$",
+    re.I,
+)
+_EVERY_STREAM = re.compile(
+    r"\b(?:in|from|of|on|across) (?:all|both|every)(?: of)?(?: the)?"
     r" (?:video|recording|stream|camera)s?\b",
     re.I,
 )
@@ -166,7 +169,8 @@ def read_order(
         text, formats = trimmed(text[: match.start()]), words.words_of(match[0])
     text = WHO_WHEN.sub(lambda match: f"sightings{match['rest'] or ''}", text)
     text, spoken = _without_speech(text)
-    stream, text = _stream_in(text, known)
+    text, is_everywhere = _EVERY_STREAM.subn("", text)
+    stream, text = _stream_in(tidy(text), known)
     period, text = _period_in(text, stream or known.current)
     tokens = _tokens(trimmed(text), known)
     head, told, is_clause = _parted(tokens, spoken, is_argument)
@@ -182,7 +186,11 @@ def read_order(
     if told:
         said = " ".join(told).replace(_NAME, "").replace(" 's", "'s").replace(" ,", ",")
         order = replace(order, words=said, is_clause=is_clause, pointing=None)
-    return _in_its_form(order, ["table"] * is_report + head, formats)
+    order = _in_its_form(order, ["table"] * is_report + head, formats)
+    is_of_visits = order.names or order.anyone or order.words or order.form == "report"
+    if is_everywhere and (stream or not is_of_visits or (period and known.current.epoch is None)):
+        raise Unclear("I can do that for one stream at a time. Say it again with its name.")
+    return order
 
 
 def trimmed(text: str) -> str:
@@ -283,7 +291,7 @@ def _parted(
         is_clause = tokens[0] in _CLAUSES - {"that"}
         head, told = [], tokens[is_clause:]
         is_a_scene = any(word[0] == _NAME or words.is_gerund(word) for word in told)
-        if not (is_clause or is_argument or is_a_scene) or told[0] in {"this", "that", "it"}:
+        if not (is_clause or is_argument or is_a_scene) or tokens[0] in {"this", "that", "it"}:
             raise _unknown(tokens[odd], tokens[odd - 1])
     for before, word in zip(["", *told], [] if spoken else told, strict=False):
         is_no_word = word.isalpha() and not (words.is_ordinary(word) or words.lemmas(word))

@@ -33,7 +33,12 @@ def times_in_a_name(stream: Stream, *times: float) -> list[str]:
 
 def path_of(typed: str | Path) -> Path:
     """A new file, or a folder, that the user has named. It is checked before any work is done."""
-    path = Path(os.path.expanduser(typed)).absolute()  # noqa: PTH111 (`~x.mp4` is a file)
+    if "\0" in str(typed):
+        raise InputError("A file's name cannot have a null character. Save under another name.")
+    try:
+        path = Path(os.path.expanduser(typed)).absolute()  # noqa: PTH111 (`~x.mp4` is a file)
+    except OSError:
+        raise InputError("The working folder is gone. Give a whole path.") from None
     is_a_folder = os.path.isdir(path)  # noqa: PTH112 (never raises)
     folder = path if is_a_folder or str(typed).endswith(("/", os.sep)) else path.parent
     if not os.path.isdir(folder):  # noqa: PTH112
@@ -57,9 +62,8 @@ def save(drafts: Sequence[Draft], folder: Path, *, may_number: bool) -> list[Pat
                 path.replace(paths[-1])
             undo.pop_all()
     except OSError as error:
-        raise PearlError(
-            f"Cannot save in {folder}: {error.strerror}. Nothing was written."
-        ) from error
+        cause = error.strerror or error
+        raise PearlError(f"Cannot save in {folder}: {cause}. Nothing was written.") from error
     return paths
 
 
