@@ -184,7 +184,9 @@ def _told(context: Context, order: Order, saved: Sequence[Saving], delivered: De
         return context.moment.cite(part) + f" in {part.stream}" * bool(is_bare)
 
     names, places = _names(saved), delivered.places
-    of = f"of {joined(names)}" if 0 < len(names) <= _LISTED else ""
+    moves = [c.name for c in context.view.concepts() if c.kind == "action" and c.name in names]
+    whom = [joined([name for name in names if name not in moves]), joined(moves)]
+    of = f"of {' doing '.join(filter(None, whom))}" if 0 < len(names) <= _LISTED else ""
     cited = [cite(piece.part) for _, piece in saved]
     more = [f"{len(saved) - _LISTED} more"] * (len(saved) > _LISTED)
     if not saved[1:]:

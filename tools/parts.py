@@ -13,15 +13,17 @@ from pearl_agent.english.wording import worded
 from pearl_agent.errors import InputError
 from pearl_agent.exports import tables
 from pearl_agent.lookup.answer import answer, takes_a_search
+from pearl_agent.lookup.timeline import visits_of
 from pearl_agent.lookup.visits import Visit, as_visits, end_of, report_on
 from pearl_agent.lookup.window import picked
 from pearl_agent.memory import Exchange, Stream
 from pearl_agent.query import Query
-from pearl_agent.result import Result
+from pearl_agent.result import Hit, Result
 from pearl_agent.types import Evidence
 
 _AROUND = 3.0
-"""Seconds kept on each side of an instant, such as an arrival."""
+"""Seconds kept on each side of an instant."""
+_AN_EDGE = 15.0
 _STALE = 120.0
 """Seconds of play after which "that" may as well be what is on screen."""
 _LISTED = 4
@@ -69,7 +71,7 @@ def parts_of(context: Context, order: Order) -> Found:
     else:
         return Found([_present(context, order)])
     found = _picked(context, order, found)
-    return replace(found, parts=[*map(_with_a_length, found.parts)])
+    return replace(found, parts=[_framed(context, part) for part in found.parts])
 
 
 def cast_of(context: Context, order: Order) -> Query:
@@ -180,21 +182,29 @@ def _of_visits(visits: Sequence[Visit], query: Query) -> list[Part]:
 
 
 def _scene(context: Context, order: Order) -> Found:
-    query = scene_of(context, order)
+    try:
+        query = scene_of(context, order)
+    except Unclear as error:
+        nearest = context.find(order.words)[: not (order.stream or order.period)]
+        if not nearest:
+            raise
+        cause = f"I did not understand {quoted(order.words)}"
+        raise _offering(context, cause, nearest[0]) from error
     if query.shows and isinstance(order.pick, int):
         query = query.but(nth=order.pick)
     result = answer(context.sources, query)
     if result.doubt == "picture" and result.hits:
-        best = result.hits[0].evidence
-        raise Asking(
-            f"The nearest that I found is {context.moment.cite(best)}, but I cannot tell whether "
-            f"it shows {quoted(order.words)}. Shall I save it?",
-            [best],
-        )
+        cause = f"I cannot tell whether I saw {quoted(order.words)}"
+        raise _offering(context, cause, result.hits[0].evidence)
     if not (parts := _of_result(result)):
         raise InputError(f"{worded(result, context.moment)} I saved nothing.")
     is_best = takes_a_search(query) and not query.says
     return Found(parts, [f"That is the best match for {quoted(order.words)}."] * is_best)
+
+
+def _offering(context: Context, cause: str, nearest: Evidence) -> Asking:
+    cited = context.moment.cite(nearest)
+    return Asking(f"{cause}. The nearest that I found is {cited}. Shall I save that?", [nearest])
 
 
 def _of_result(result: Result) -> list[Part]:
@@ -208,18 +218,16 @@ def _of_result(result: Result) -> list[Part]:
         return [part for each in result.within for part in _of_result(each)]
     if takes_a_search(query):
         return [Part(h.evidence, query.who, instant=seen and seen.time) for h in result.hits]
-    parts = []
-    for hit in result.hits:
-        names = (hit.name,) if hit.name else () if query.asks in {"who", "gap"} else query.who
-        visit = Visit(names[0], hit.stream, hit.start, hit.end) if names else None
-        parts.append(Part(hit.evidence, (*names, *filter(None, [hit.move])), visit))
-    if not query.edge:
-        return parts
-    times = [part.evidence.end if query.edge == "leaves" else part.evidence.start for part in parts]
-    return [
-        part._replace(evidence=_around(part.evidence.stream, time))
-        for part, time in zip(parts, times, strict=True)
-    ]
+    return [_of_hit(query, hit) for hit in result.hits]
+
+
+def _of_hit(query: Query, hit: Hit) -> Part:
+    """Of a long visit, an arrival is only the beginning and a leaving only the end."""
+    names = (hit.name,) if hit.name else () if query.asks in {"who", "gap"} else query.who
+    start = max(hit.start, hit.end - _AN_EDGE) if query.edge == "leaves" else hit.start
+    end = min(hit.end, hit.start + _AN_EDGE) if query.edge == "arrives" else hit.end
+    visit = Visit(names[0], hit.stream, start, end) if names else None
+    return Part(Evidence(hit.stream, start, end), (*names, *filter(None, [hit.move])), visit)
 
 
 def _earlier(context: Context, order: Order) -> Found:
@@ -254,7 +262,7 @@ def _cited(context: Context, exchange: Exchange) -> list[Part]:
     query = queries[-1]
     if query.asks == "who" and as_visits(query) == query:
         parts = _of_visits(report_on(context.sight, query).visits, query)
-    elif takes_a_search(query) or query.is_spoken or not query.nth:
+    elif takes_a_search(query) or query.is_spoken or query.asks == "rank" or not query.nth:
         parts = _of_result(answer(context.sources, query))
     else:  # "The last time" may have become another since.
         result, starts = answer(context.sources, query.but(nth=None)), {*map(_start_of, cited)}
@@ -322,13 +330,17 @@ def _which_part(order: Order) -> Unclear:
     )
 
 
-def _with_a_length(part: Part) -> Part:
+def _framed(context: Context, part: Part) -> Part:
+    """Some seconds around an instant. What was found at one time is kept within that visit."""
     stream, start, end = astuple(part.evidence)
-    return part if end > start else part._replace(evidence=_around(stream, start), instant=start)
-
-
-def _around(stream: str, time: float) -> Evidence:
-    return Evidence(stream, max(0.0, time - _AROUND), time + _AROUND)
+    instant = start if start == end else part.instant
+    if start == end:
+        start, end = max(0.0, start - _AROUND), end + _AROUND
+    if instant is not None and part.names:
+        for visit in visits_of(context.sight, part.names[0]):
+            if visit.stream == stream and visit.start <= instant < visit.end:
+                start, end = max(start, visit.start), min(end, visit.end)
+    return part._replace(evidence=Evidence(stream, start, end), instant=instant)
 
 
 def _overlap(one: Evidence, other: Evidence) -> bool:

@@ -183,6 +183,8 @@ def read_order(
     )
     if stream and set(head) == {"all"}:  # "All of monday"
         order = replace(order, pick=None, pointing="whole")
+    if is_clause and told[2:] and told[0] in {"it", "there"} and told[1] in {"is", "was"}:
+        told, is_clause = told[2:], False
     if told:
         said = " ".join(told).replace(_NAME, "").replace(" 's", "'s").replace(" ,", ",")
         order = replace(order, words=said, is_clause=is_clause, pointing=None)

@@ -160,6 +160,14 @@ def test_that_is_the_last_answer_s_even_after_a_restart(tuesday, open_assistant,
     assert videos(here) == {"Greg_monday_0-03_0-06.mp4": [("blue", 3)]}
 
 
+def test_what_was_found_at_one_time_is_kept_within_that_visit(tuesday, here):
+    tuesday.ask("Who was here at 0:05?")
+    tuesday.ask("Save that as then.mp4")
+    tuesday.ask("Save the part where Greg was blue in monday as found.mp4")
+    assert videos(here)["then.mp4"] == [("red", 4)]
+    assert [cast for cast, _ in videos(here)["found.mp4"]] == ["blue"]
+
+
 def test_nothing_is_saved_from_later_on(open_assistant, recordings, memory, here):
     monday = open_assistant(recordings / "monday.mp4", method="grounded")
     monday.seek(7.5)
