@@ -6,14 +6,14 @@ import threading
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 
 from pearl_agent.eval.speed.figures import Figure
 from pearl_agent.eval.speed.service_cameras import FPS, Camera, Cameras
-from pearl_agent.eval.speed.service_process import Served, footprint
+from pearl_agent.eval.speed.service_process import NAMES, Served, footprint
 from pearl_agent.memory import Memory
 
 _VISIT, _ROUND = 5, 60
@@ -47,6 +47,7 @@ def _watch(cameras: list[Camera], memory: Path, seconds: int) -> dict[str, float
     with Served(cameras, memory) as served:
         served.introduce(cameras[0])
         cameras[0].has_visitor = False
+        served.settle()
         pid, began = served.process.pid, time.monotonic()
         samples = [(footprint(pid), served.get("/api/streams"))]
         for second in range(1, seconds + 1):
@@ -76,17 +77,25 @@ def _watch(cameras: list[Camera], memory: Path, seconds: int) -> dict[str, float
 
 
 def notice(four: Cameras, folder: Path, arrivals: int) -> Figure:
-    """The longest time from sending an arrival's first frame to receiving its notice."""
+    """The longest time from sending an arrival's first frame to receiving its notice.
+
+    One that has not come within 15 s is missed, and counts as that.
+    """
     delays, missed = [], 0
-    with Served(four, folder / "notice") as served, closing(served.events()) as events:
+    with Served(four, folder / "notice") as served, ExitStack() as opened:
         served.introduce(four[0])
-        for camera in itertools.islice(itertools.cycle(four), arrivals):
+        four[0].has_visitor = False
+        served.settle()
+        events = opened.enter_context(closing(served.events()))
+        for name, camera in itertools.islice(
+            itertools.cycle(zip(NAMES, four, strict=False)), arrivals
+        ):
             for each in four:
                 each.has_visitor = False
             back = time.monotonic() + _AWAY
-            for event, _ in events:  # `state` comes each second.
+            for event, data in events:  # `state` comes each second.
                 camera.has_visitor = time.monotonic() > back
-                if event == "notice" and camera.shows_visitor and camera.has_visitor:
+                if event == "notice" and data["stream"] == name and camera.has_visitor:
                     delays.append(time.time() - camera.changed)
                     break
                 if time.monotonic() > back + _MISSED:

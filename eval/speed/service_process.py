@@ -18,6 +18,7 @@ from pearl_agent.errors import PearlError
 from pearl_agent.eval.speed.service_cameras import Camera
 
 PATIENCE = 300.0
+NAMES = ("north", "east", "south", "west")
 PEARL = (sys.executable, "-m", "pearl_agent")
 
 
@@ -106,14 +107,12 @@ class Caller:
 
 
 class Served(Caller):
-    """The streams are called north, east, south and west."""
-
     def __init__(
         self, cameras: Sequence[Camera], memory: Path, *flags: str, program: Sequence[str] = PEARL
     ) -> None:
         wait_until(lambda: all(camera.is_up for camera in cameras), "the cameras")
-        names, token = ("north", "east", "south", "west"), secrets.token_urlsafe()
-        sources = [f"{name}={camera.url}" for name, camera in zip(names, cameras, strict=False)]
+        token = secrets.token_urlsafe()
+        sources = [f"{name}={camera.url}" for name, camera in zip(NAMES, cameras, strict=False)]
         self.process = subprocess.Popen(
             [*program, "serve", *sources, "--port", "0", "--memory", memory, *flags],
             env=os.environ | {"PEARL_TOKEN": token},
@@ -135,6 +134,10 @@ class Served(Caller):
             self.process.wait(PATIENCE)
         finally:
             self.process.kill()
+
+    def settle(self) -> None:
+        """Give it a while to work off what it recorded as the models loaded."""
+        came_true(lambda: not any(each["lag"] for each in self.get("/api/streams")), 30)
 
     def introduce(self, camera: Camera) -> None:
         """Name the visitor, who is still there afterwards, and set a watch for her."""

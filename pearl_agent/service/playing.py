@@ -127,8 +127,10 @@ class Played:
 
     def _play(self, source: Source) -> None:
         stored = self._stored()
-        if isinstance(source, LiveSource) and stored and stored.epoch is not None:
-            source.fingerprint = stored.fingerprint
+        if isinstance(source, LiveSource):
+            source.name = self.name
+            if stored and stored.epoch is not None:
+                source.fingerprint = stored.fingerprint
         self._put_away()
         assistant = self.assistant = self._open(source)
         try:
