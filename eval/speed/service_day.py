@@ -78,7 +78,8 @@ def day(folder: Path, hours: float) -> Figure:
         serving.start()
         try:
             caller = Caller(server.port, server.token.secret)
-            caller.wait_for_models()
+            caller.wait_until_all("live")
+            server.service.library.models.load()
             caller.say("This is Eileen.", "definition")
             caller.say("Tell me when Eileen comes in.", "watch")
             began = time.monotonic()
