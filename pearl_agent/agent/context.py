@@ -50,6 +50,8 @@ class Request:
     """The subject that the user points at."""
     history: bool = True
     cancel: threading.Event = field(default_factory=threading.Event)
+    placed: bool = True
+    """False if several streams are open, and the sender has chosen none of them."""
     conversation: str = ""
     remote: bool = False
     """Whether the sender is elsewhere. No tool may then use a path that the message chose."""
@@ -137,6 +139,10 @@ class Context:
         return Sources(
             self.sight, self.models, self.prompts, top_k, box, self.check_cancelled, stand_in
         )
+
+    def of(self, stream: str) -> "Context":
+        """The same turn, with another stream's present frame and times."""
+        return replace(self, moment=self.moment.of(stream), look=lambda: self.sight.of(stream))
 
     def just_named(self) -> tuple[str, ...]:
         """Those that this very message has named."""
