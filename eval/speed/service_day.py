@@ -1,6 +1,5 @@
 """A day of one camera, sped up, through the whole service."""
 
-import itertools
 import os
 import threading
 import time
@@ -23,12 +22,14 @@ from pearl_agent.video.pictures import shrink
 from pearl_agent.video.source import Shot, Source
 
 _HOUR, _VISIT = 3600, 4
+_STILL = 4
+"""Seconds for which a frame of the empty scene stands. The visitor has one each second."""
 _NOISES = 61
 _MOST_BEHIND = 8.0
 
 
 class _Hurried(LiveSource):
-    """One frame for each second, as fast as they are indexed, up to the time that is allowed."""
+    """Frames as fast as they are indexed, up to the time that is allowed."""
 
     def __init__(self, hours: float) -> None:
         super().__init__(self._nothing(), self._nothing, name="north", location="", fingerprint="-")
@@ -42,16 +43,17 @@ class _Hurried(LiveSource):
         return not self._closed.is_set()
 
     def shots(self, start: float = 0.0) -> Generator[Shot]:
-        for second in itertools.count():
-            self.reached = second
+        while True:
+            second = self.reached
             while second >= self.allowed or self.behind() > _MOST_BEHIND:
                 if self._closed.wait(0.002):
                     return
-            image = self._empty[second % _NOISES]
+            image, length = self._empty[second % _NOISES], _STILL
             if second % _HOUR < _VISIT:
-                image = with_noise(self._picture(second / 7))
+                image, length = with_noise(self._picture(second / 7)), 1
                 time.sleep(0.5)  # So that the watches, which skip to the newest frame, see it.
-            yield Shot.from_image(second, image, 1.0)
+            yield Shot.from_image(second, image, length)
+            self.reached += length
 
     def _picture(self, visit: float | None) -> Image:
         return shrink(launch_pad(0, visit), STORED_SIDE)

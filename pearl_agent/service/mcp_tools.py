@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from pearl_agent.english.notices import described
 from pearl_agent.errors import PearlError
+from pearl_agent.exports import reports, tables
 from pearl_agent.models.interface import ToolCall
 from pearl_agent.service.questions import Question
 from pearl_agent.service.reception import Reception, reached
@@ -121,6 +122,22 @@ def _add_records(server: MCPServer, reception: Reception) -> None:
         """List the videos and cameras, how far each has got, and who is on screen."""
         with _explained():
             return Streams(streams=reception.statuses())
+
+    @server.tool("Timeline", annotations=_READS)
+    def timeline(
+        names: Annotated[list[str] | None, Field(description="The default is everyone.")] = None,
+        stream: Stream = None,
+        limit: Limit = 100,
+    ) -> Timeline:
+        """List the latest visits, oldest first: who was in which stream, from when to when."""
+        with _explained(), reception.reading() as library:
+            see = library.stored_sight
+            report, _ = reports.stored_report(library.memory, see, names or (), stream)
+        return Timeline(
+            visits=tables.as_json(report)[-limit:],
+            more=max(0, len(report.visits) - limit),
+            caveats=tables.caveats_of(report),
+        )
 
     @server.tool("Watches", annotations=_READS)
     def watches() -> Watches:
