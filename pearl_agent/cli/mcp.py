@@ -1,8 +1,10 @@
 """`pearl mcp`: a stored memory as tools for another agent, over stdio."""
 
 import argparse
+import sys
 
 from pearl_agent.cli import options
+from pearl_agent.cli.output import leave_at_once
 
 
 def add_parser(commands: options.Commands) -> None:
@@ -20,3 +22,5 @@ def run(args: argparse.Namespace) -> None:
     from pearl_agent.service.stored import Stored
 
     build_mcp(Stored(settings)).run()
+    if sys.argv[1:2] == ["mcp"]:  # Rather than a call to `main` from another program.
+        leave_at_once(None)

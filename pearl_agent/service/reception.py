@@ -114,11 +114,17 @@ class Reception(ABC):
         """Queue a turn that runs one tool, whatever `text` says. It is in no conversation."""
         check_message(text)
         points = call.name in POINTING
+        writes = points or call.name == "Watch"
         if points and not stream and len(streams := self.stream_names()) > 1:
             raise InputError(which_of(streams))
 
         def answer(unwanted: threading.Event) -> dict[str, Any]:
-            with self.lending(stream, unwanted, write=points or call.name == "Watch") as assistant:
+            with self.lending(stream, unwanted, write=writes) as assistant:
+                if writes and not assistant.memory.writable:
+                    raise InputError(
+                        "The memory is being written by another process. "
+                        "If that is `pearl serve`, use its /mcp for this."
+                    )
                 when = None if at is None else reached(assistant, at)
                 context = assistant.context(
                     text, at=when, history=False, remote=True, cancel=unwanted

@@ -107,6 +107,7 @@ def test_over_stdio_while_the_service_writes(served, tmp_path):
         async with Client(command) as client:
             await check_reading(client)
             assert "being written" in await refusal(client, "Register_Concept", name="Gus", at=13)
+            await refusal(client, "Ask", text="Tell me when Mira comes in.")
             served.ask("This is Ann.", at=13)
             assert (await call(client, "Timeline", names=["Ann"]))["visits"]
 
