@@ -1,3 +1,4 @@
+import shutil
 import threading
 from types import SimpleNamespace
 
@@ -16,15 +17,18 @@ def serve(fake_models, tmp_path):
 
 
 @pytest.fixture
-def served(serve, stage, open_assistant):
+def served(serve, stage, open_assistant, tmp_path, tmp_path_factory):
     """The whole of `stage` is in memory, and stands at its end. Red is Mira and blue is Tom."""
-    with open_assistant(stage, method="grounded") as assistant:
-        assistant.advance(2)
-        assistant.ask("This is Mira.")
-        assistant.advance(10)
-        assistant.ask("This is Tom.")
-        assistant.advance()
-        assistant.flush()
+    if not (made := tmp_path_factory.getbasetemp() / "served").exists():
+        with open_assistant(stage, method="grounded", memory=tmp_path / "made") as assistant:
+            assistant.advance(2)
+            assistant.ask("This is Mira.")
+            assistant.advance(10)
+            assistant.ask("This is Tom.")
+            assistant.advance()
+            assistant.flush()
+        (tmp_path / "made").rename(made)
+    shutil.copytree(made, tmp_path / "memory")
     served = serve(stage)
     served.wait_until_ended()
     return served
