@@ -16,6 +16,7 @@ class Limit(NamedTuple):
 
 SCRIPT = Limit("a script", 10)
 SETTINGS = Limit("a file of settings", 1)
+TOKEN = Limit("the service's token", 1)
 PROMPT = Limit("a prompt template", 1)
 TOOLS = Limit("a file of tools", 1)
 SUBTITLES = Limit("a file of subtitles", 50)

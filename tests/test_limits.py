@@ -18,13 +18,16 @@ from pearl_agent.cli import main
 from pearl_agent.english.choices import read_choice
 from pearl_agent.english.corrections import read_rejection, read_rename
 from pearl_agent.english.definitions import read_definitions
+from pearl_agent.english.orders import Known
 from pearl_agent.english.reader import read_events, read_questions, read_with_options
 from pearl_agent.english.remarks import read_remark
+from pearl_agent.english.saving import what_to_report, what_to_save
 from pearl_agent.english.setting import Setting
 from pearl_agent.english.watching import read_watch
 from pearl_agent.eval.dataset import read_dataset
 from pearl_agent.eval.log import Log
 from pearl_agent.eval.open_questions import read_conversations
+from pearl_agent.memory import Stream
 from pearl_agent.models.hub import has_weights, read_config
 from pearl_agent.models.tool_calls import parse_tool_calls
 from pearl_agent.prompts import Prompts
@@ -127,7 +130,8 @@ def calls_made(reader, text):
 
 
 def grows_in_step(reader, head, unit, tail, length):
-    short, long = (head + unit * (size // len(unit)) + tail for size in (length // 4, length))
+    units = [unit.replace("Z#", f"Z{number}") for number in range(length // len(unit))]
+    short, long = (head + "".join(each) + tail for each in (units[: len(units) // 4], units))
     calls_made(reader, short)  # Fills the caches.
     return calls_made(reader, long) < 5 * calls_made(reader, short) + 1000
 
@@ -175,11 +179,15 @@ def test_replies_and_times_of_any_length_are_read_or_refused(unit):
 
 NAMES = ["Will", "Mira"]
 HEADS = ["", "Did ", "This is ", "When did ", "Who said ", "Tell me when ", "Call him "]
-WORDS = "Will|will|Mira and|this is Mira,|Zed|{Zed}|said|is not|today|at 0:10|'|it|ok.|just"
+WORDS = """Will|will|Mira and|this is Mira,|Z#,|{Zed}|said|is not|today|at 0:10|'|ok.|at the door"""
+"""`Z#` is another name each time."""
 
 
 def read_every_way(text):
-    setting = Setting(NAMES, 100, 1.7e9, recent=[("Mira",)])
+    door = Stream(1, "door", "0", "camera 0", 1.7e9, 0)
+    setting = Setting(NAMES, 100, 1.7e9, recent=[("Mira",)], stream="door", streams=[door])
+    for reader in what_to_save, what_to_report:
+        reader(f"{text} report", Known(NAMES, [door], door))
     for reader in read_definitions, read_rejection, read_rename, read_remark:
         reader(text, NAMES)
     read_watch(text)

@@ -1,7 +1,7 @@
 """Where a text mentions a concept, known or not."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -15,6 +15,9 @@ MARKED = re.compile(r"\{([^{}]+)\}|<([^<>\s][^<>]*)>")
 # Chinese, Japanese, Korean and Thai put no space after a name.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W{_UNSPACED}]"
+_START, _END = re.compile(rf"(?<!{_LETTER})"), re.compile(rf"(?!{_LETTER}|'t\b)", re.I)
+_TIGHT = re.compile(r"\{\s*+([^{}]*[^{}\s])\s*+\}|<([^<>]+)>")
+"""A mark, and what it holds without the spaces around."""
 _ELLIPSIS = re.compile(r"(?:and |(?:and )?(?:what|how) about )#\W*", re.I)
 _PRONOUN = re.compile(r"\b(he|she|him|her|his|they|them|their|it|its)\b(?:'(s|re)\b)?", re.I)
 _DOING = re.compile(r"\b(?:do|does|did|doing|done) (?:the|a) $", re.I)
@@ -41,19 +44,28 @@ def mentions(text: str, known: Iterable[str]) -> list[Mention]:
 def _mentions(text: str, known: tuple[str, ...]) -> list[Mention]:
     found: list[Mention] = []
     taken, said = _Taken(text), _Words(text)
-    for name in sorted(known, key=len, reverse=True):
-        spelt = re.escape(tidy(name))
-        pattern = rf"(\{{\s*{spelt}\s*\}}|<{spelt}>)|(?<!{_LETTER}){spelt}(?!{_LETTER}|'t\b)"
-        for match in re.finditer(pattern, text, re.I):
-            if taken.lacks(*match.span()) and (match[1] or _used_as_name(match, said)):
-                found.append(Mention(name, *match.span()))
-                taken.add(*match.span())
+    marks = {match.span(match.lastindex or 0): match.span() for match in _TIGHT.finditer(text)}
+    for name in sorted(dict.fromkeys(known), key=len, reverse=True):
+        for match in _places_of(tidy(name), text):
+            span = marks.get(match.span(), match.span())
+            if taken.lacks(*span) and (span != match.span() or _used_as_name(match, said)):
+                found.append(Mention(name, *span))
+                taken.add(*span)
     # "{Mary Jane}" is not Mary.
     inside = _Taken(text)
     for match in MARKED.finditer(text):
         inside.add(match.start() + 1, match.end() - 1)
     whole = (mention for mention in found if not inside.holds(mention.start, mention.end))
     return sorted(whole, key=lambda mention: mention.start)
+
+
+def _places_of(name: str, text: str) -> Iterator[re.Match[str]]:
+    """The edges are tested apart: a pattern for letters is slow to compile for every name."""
+    pattern, at = re.compile(re.escape(name), re.I), 0
+    while name and (match := pattern.search(text, at)):
+        at = match.start() + 1
+        if _START.match(text, match.start()) and _END.match(text, match.end()):
+            yield match
 
 
 def names_in(text: str, known: Iterable[str]) -> list[str]:
