@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from pearl_agent.config import Settings
 from pearl_agent.errors import InputError
+from pearl_agent.memory.records import Stream
 from pearl_agent.video.address import Address, may_hold_password
 from pearl_agent.video.opening import open_source
 from pearl_agent.video.source import Source
@@ -61,6 +62,22 @@ def entries_of(arguments: Sequence[str], settings: Settings) -> list[Entry]:
     if settings.subtitles and str(settings.subtitles).lower() != "off" and not is_one_file:
         raise InputError("--subtitles goes with one video file. Put each beside its video instead.")
     return entries
+
+
+def placed_in(stored: Sequence[Stream], entries: Sequence[Entry]) -> list[Entry]:
+    """A camera that the user has named stays the same stream when its address changes.
+
+    Should another camera get its old address, that one is a new stream.
+    """
+    cameras = {each.name: each.fingerprint for each in stored if each.epoch is not None}
+    named = [entry for entry in entries if entry.is_named and not entry.is_file]
+    kept = {entry: cameras[entry.name] for entry in named if entry.name in cameras}
+
+    def fingerprint(entry: Entry) -> str:
+        is_taken = entry.fingerprint in kept.values()
+        return kept.get(entry) or entry.fingerprint + f" {entry.name}" * is_taken
+
+    return [replace(entry, fingerprint=fingerprint(entry)) for entry in entries]
 
 
 def _split(argument: str) -> tuple[str | None, str]:

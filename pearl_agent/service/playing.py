@@ -126,11 +126,8 @@ class Played:
         self._error, self._cause, self._failed = cause, cause, monotonic()
 
     def _play(self, source: Source) -> None:
-        stored = self._stored()
         if isinstance(source, LiveSource):
-            source.name = self.name
-            if stored and stored.epoch is not None:
-                source.fingerprint = stored.fingerprint
+            source.name, source.fingerprint = self.name, self._entry.fingerprint
         self._put_away()
         assistant = self.assistant = self._open(source)
         try:
@@ -174,9 +171,5 @@ class Played:
                 assistant.close(_CLOSING_SECONDS)
 
     def _stored(self) -> Stream | None:
-        """A camera that the user has named stays the same stream when its address changes."""
-        entry, streams = self._entry, self._library.memory.streams()
-        same = [each for each in streams if each.fingerprint == entry.fingerprint]
-        if entry.is_named and not entry.is_file:
-            same[:0] = [e for e in streams if e.name == entry.name and e.epoch is not None]
-        return next(iter(same), None)
+        streams = self._library.memory.streams()
+        return next((each for each in streams if each.fingerprint == self._entry.fingerprint), None)

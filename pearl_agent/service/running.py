@@ -16,8 +16,9 @@ from pearl_agent.agent.model_calls import warm_up
 from pearl_agent.assistant import Assistant
 from pearl_agent.errors import InputError, ModelError, PearlError
 from pearl_agent.library import Library
-from pearl_agent.service.listing import Entry
+from pearl_agent.service.listing import Entry, placed_in
 from pearl_agent.service.playing import Played
+from pearl_agent.service.questions import Questions
 from pearl_agent.service.reception import Reception
 from pearl_agent.service.refusals import Refusal
 from pearl_agent.service.replays import Replays
@@ -44,6 +45,7 @@ class Service(Reception):
         self._failing: dict[Callable[[], None], Stage] = {}
         self._told = next((notice.id for notice in self.memory.notices.last(1)), 0)
         self._chores: list[threading.Thread] = []
+        entries = placed_in(self.memory.streams(), entries)
         self.streams = [Played(entry, library, self._can_see) for entry in entries]
 
     def start(self) -> None:
@@ -64,7 +66,8 @@ class Service(Reception):
         deadline = monotonic() + _CLOSING_SECONDS
         for stream in self.streams:
             stream.stop()
-        for each in (*self.streams, *self._chores, self.questions):
+        busy: list[Played | threading.Thread | Questions] = [*self.streams, *self._chores]
+        for each in [*busy, self.questions]:
             each.join(max(0.0, deadline - monotonic()))
 
     def stream(self, name: str | None = None) -> Played:

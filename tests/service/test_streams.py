@@ -125,6 +125,8 @@ def test_a_cameras_past_outlasts_an_outage_and_a_new_address(serve, camera):
     new.dead = False
     served.wait_until(lambda: served.states() == {"yard": "live"})
     assert [stream.name for stream in served.service.memory.streams()] == ["yard"]
+    served.close()
+    assert serve(f"gate={old.url}", f"yard={new.url}").states() == {"gate": "live", "yard": "live"}
 
 
 def test_a_bug_in_one_stream_ends_no_other(serve, brief, monkeypatch):

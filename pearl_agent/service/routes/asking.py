@@ -56,7 +56,7 @@ async def ask(body: Ask, service: Running, request: Request) -> Any:
     question = service.ask(
         body.text,
         body.stream,
-        lambda text: is_streamed and mailbox.post(framed("token", {"text": text})),
+        lambda text: mailbox.post(framed("token", {"text": text})) if is_streamed else None,
         conversation=body.conversation or "",
         box=Box(*body.box) if body.box else None,
         at=body.at,
