@@ -6,19 +6,19 @@ import threading
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from pearl_agent.eval.speed.figures import Figure
 from pearl_agent.eval.speed.service_cameras import FPS, Camera, Cameras
-from pearl_agent.eval.speed.service_process import NAMES, Served, footprint
+from pearl_agent.eval.speed.service_process import Served, footprint
 from pearl_agent.memory import Memory
 
 _VISIT, _ROUND = 5, 60
 """Each camera has its visitor for 5 s of every 60."""
-_AWAY, _MISSED = 8.0, 15.0
+_AWAY, _MISSED = 9.0, 15.0
 _CLIENTS, _PAUSE = 20, 0.25
 _ROUTES = (
     "/",
@@ -81,28 +81,23 @@ def notice(four: Cameras, folder: Path, arrivals: int) -> Figure:
 
     One that has not come within 15 s is missed, and counts as that.
     """
-    delays, missed = [], 0
-    with Served(four, folder / "notice") as served, ExitStack() as opened:
-        served.introduce(four[0])
-        four[0].has_visitor = False
+    camera, delays, missed = four[0], [], 0
+    with Served(four, folder / "notice") as served:
+        served.introduce(camera)
+        camera.has_visitor = False
         served.settle()
-        events = opened.enter_context(closing(served.events()))
-        for name, camera in itertools.islice(
-            itertools.cycle(zip(NAMES, four, strict=False)), arrivals
-        ):
-            for each in four:
-                each.has_visitor = False
-            back = time.monotonic() + _AWAY
-            for event, data in events:  # `state` comes each second.
-                camera.has_visitor = time.monotonic() > back
-                if event == "notice" and data["stream"] == name and camera.has_visitor:
-                    delays.append(time.time() - camera.changed)
-                    break
-                if time.monotonic() > back + _MISSED:
-                    missed += 1
-                    break
-    for each in four:
-        each.has_visitor = False
+        with closing(served.events()) as events:
+            for _ in range(arrivals):
+                back = time.monotonic() + _AWAY
+                for event, notice in events:  # `state` comes each second.
+                    camera.has_visitor = time.monotonic() > back
+                    if event == "notice" and camera.has_visitor and notice["stream"] == "north":
+                        delays.append(time.time() - camera.changed)
+                        break
+                    if time.monotonic() > back + _MISSED:
+                        missed += 1
+                        break
+                camera.has_visitor = False
     parts = {"arrivals": arrivals, "missed": missed}
     if not delays:
         return Figure(None, parts)

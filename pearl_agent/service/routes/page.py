@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Response
 
 from pearl_agent.service.refusals import Refusal
 
 router = APIRouter(include_in_schema=False)
 
-_FILES = {file.name: file for file in (Path(__file__).parents[1] / "page").iterdir()}
+_FILES = {file.name: file.read_bytes() for file in (Path(__file__).parents[1] / "page").iterdir()}
+"""Read once, so that sending one waits for no thread while the models are busy."""
 # A system's own table may call a script plain text, which no browser then runs.
 _TYPES = {
     ".html": "text/html",
@@ -20,12 +20,12 @@ _TYPES = {
 
 
 @router.get("/")
-async def page() -> FileResponse:
+async def page() -> Response:
     return await part("index.html")
 
 
 @router.get("/page/{name}")
-async def part(name: str) -> FileResponse:
-    if not (file := _FILES.get(name)):
+async def part(name: str) -> Response:
+    if not (content := _FILES.get(name)):
         raise Refusal(404, "The page has no such file.")
-    return FileResponse(file, media_type=_TYPES.get(file.suffix))
+    return Response(content, media_type=_TYPES.get(Path(name).suffix))
