@@ -175,7 +175,7 @@ def _setting_called(key: str) -> str:
 def _check_streams(streams: object) -> None:
     """In TOML, every line after a table's heading belongs to that table."""
     for name in streams if isinstance(streams, dict) else ():
-        if _setting_called(name) in Settings.model_fields:
+        if _setting_called(name) in Settings.model_fields.keys() - {"stream"}:
             raise InputError(
                 f"{SETTINGS_FILE} has the setting {name} under [streams], where it would be a "
                 "camera. Move it above [streams], or give the camera another name."
