@@ -12,14 +12,13 @@ _URL = re.compile(
     r"(?P<host>(?:\[[0-9a-f:.]+\]|[\w.-]+)(?::\d{1,5})?)(?P<path>/[^?#]*)?(?P<query>[?#].*)?",
     re.IGNORECASE,
 )
+# Some recorders join their parameters otherwise, and the channel tells their cameras apart.
+_VALUE = r"(?:(?![_;]channel=\d)[^&])*"
 _SECRET = re.compile(
-    r"((?:pas|pw|psw|token|key|secret|auth|sig|cred|session)[\w-]{0,64}=)"
-    # Some recorders join their parameters otherwise, and the channel tells their cameras apart.
-    r"(?:(?![_;]channel=\d)[^&])*",
-    re.IGNORECASE,
+    r"((?:pas|pwd|psw|token|key|secret|auth|sig|cred|session)[\w-]{0,64}=)" + _VALUE, re.IGNORECASE
 )
-_SHORT_SECRET = re.compile(r"([?&]u(?:se?r|sername)?=[^&]*&p=)[^&]*", re.IGNORECASE)
-"""Alone, `p` may as well be a port or a profile."""
+"""Fingerprints rest on this, so to add a word would part stored streams from their cameras."""
+_ALSO_SECRET = re.compile(r"(pw=)" + _VALUE, re.IGNORECASE)
 _HARMLESS = re.compile(
     r"(?:action|cam|camera|ch|channel|fps|profile|resolution|src|stream|subtype)=[\w.-]{1,16}",
     re.IGNORECASE,
@@ -53,7 +52,8 @@ class Address:
             raise InputError(f"{scheme}:// streams are not supported. Use RTSP or HTTP.")
         # Some cameras take their password in the path.
         public = host + _SECRET.sub(r"\1***", parts["path"])
-        identity = public + _SECRET.sub(r"\1", _SHORT_SECRET.sub(r"\1", query))
+        identity = public + _SECRET.sub(r"\1", query)
+        public = _ALSO_SECRET.sub(r"\1***", public)
         if "@" in parts["path"] + query and ":" in parts["user"] + host:
             # What looks like a host may be the middle of a password that has a / or ? in it.
             public = "***"

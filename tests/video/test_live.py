@@ -157,8 +157,6 @@ def test_secrets_are_left_out_of_an_address(url, shown):
     "url",
     [
         "rtsp://me:{secret}@cam.test/v?id={number}&token={secret}",
-        "http://cam.test/snap.cgi?chn={number}&u=me&p={secret}",
-        "http://cam.test/v?id=me&pw={secret}&p={number}",
         "rtsp://cam.test/user=me_password={secret}_channel={number}_stream=0.sdp",
     ],
 )
@@ -168,3 +166,14 @@ def test_a_stream_keeps_its_fingerprint_under_a_new_password(url):
         for number, secret in [(1, "old"), (1, "new_one"), (2, "old")]
     )
     assert first == renewed != other
+
+
+@pytest.mark.parametrize(
+    ("url", "released"),
+    [
+        ("http://cam.test/snap.cgi?chn=1&u=me&p=x", "6ddede9a9f0a20c59ce246b4c9068eba"),
+        ("rtsp://me:x@cam.test:554/h264?channel=1&token=y", "98d5763c50316153e57c46e78e632c57"),
+    ],
+)
+def test_a_camera_has_the_fingerprint_that_a_release_stored(url, released):
+    assert Address.parse(url).fingerprint == released
