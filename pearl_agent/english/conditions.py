@@ -55,7 +55,8 @@ _CLOCK = (
 _AFTER, _BEFORE = r"(?:any ?time )?(?:after|past|later than|from)", r"(?:before|earlier than)"
 _RANGES = (
     rf"\b(?P<outside>outside(?: of)? |(?:except|but not|not) )?"
-    rf"(?(outside)(?:between |from )?|(?:between |from |after |(?=\d\S* ?(?:[ap]m )?(?:to|[-–]))))"
+    rf"(?(outside)(?:between |from )?|(?:between |from |after |"
+    rf"(?=\d\S{{0,12}} ?(?:[ap]m )?(?:to|[-–]))))"
     rf"(?:the hours of )?(?P<opens>{_CLOCK}),? ?"
     rf"(?:(?:and |but |or )?before|and|to|until|till|through|[-–]) ?(?P<closes>{_CLOCK})",
     rf"\b{_BEFORE} (?P<closes>{_CLOCK}),? (?:or|and) after (?P<opens>{_CLOCK})",

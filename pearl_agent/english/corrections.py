@@ -14,7 +14,7 @@ _IS_NOT = re.compile(
     r"(?: is not| isn'?t|'?s not| was not| wasn'?t)|not) (?P<rest>.+)",
     re.I,
 )
-_NOT_AFTER = re.compile(r"(?P<kept>.+?),? (?:and |but )?not (?P<rest>.+?)[.!]*", re.I)
+_NOT_AFTER = re.compile(r"(?P<kept>.+?),? (?:and |but )?not (?P<rest>.+)", re.I)
 _RENAMES = [
     r"(?:rename|merge) (?P<old>.+?) (?:to|as|into|with|and) (?P<new>.+)",
     r"change (?P<old>.+?)(?:'s name)? to (?P<new>.+)",
@@ -49,7 +49,8 @@ def read_rejection(text: str, known: Collection[str]) -> tuple[str, str, str] | 
             )
             rest = re.sub(r"^(?:but|it'?s|it is)\b", "that is", after.lstrip(" ,.;!"), flags=re.I)
             return first.name, subject, rest
-    if (match := _NOT_AFTER.fullmatch(text)) and (name := _whole_name(match["rest"], known)):
+    match = _NOT_AFTER.fullmatch(text.rstrip(".!"))
+    if match and (name := _whole_name(match["rest"], known)):
         is_pointing = re.match(rf"{_NO}(?:this|that|it)(?: is|'?s) ", match["kept"], re.I)
         return (name, "", match["kept"]) if is_pointing else None
     return None
@@ -74,7 +75,7 @@ def asks_for_strangers(text: str) -> bool:
 def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
     """The old name and the new. If the new one is known too, they are to be merged."""
     text = _trimmed(text)
-    if text.endswith("?"):
+    if text.endswith("?") or len(text) > words.LONGEST_SENTENCE:
         return None
     for index, pattern in enumerate(_RENAMES):
         if not (match := re.fullmatch(pattern, text, re.I)):

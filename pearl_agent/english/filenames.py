@@ -11,7 +11,7 @@ _AS = r"\b(?:as|called|named|under the name)(?: (?:the )?file)?:? "
 _TO = r"\b(?:to|into|under)(?: (?:the )?(?:file|folder))?:? "
 _ENDING = r"\.[a-z][a-z0-9]{1,4}"
 _END = r"(?=[.,!?]*(?: |$))"
-_QUOTED = r"""["“'`](?P<file>[^"“”`]+{})["”'`]"""
+_QUOTED = r"""["“'`](?P<file>[^"“”`]{{1,300}}{})["”'`]"""
 _WORD = r"(?!(?:as|called|named|to|into) )[^ ]+ "
 _BARE = r"(?<!\bof )(?<!\bin )(?<!\bfrom )(?<!\bsaid )(?<!\bsays )(?<![^ ])(?P<bare>)"
 _PATTERNS = (

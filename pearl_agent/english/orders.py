@@ -163,6 +163,8 @@ def read_order(
     `file` overrules any in the text. An argument may be a bare caption, such as "green".
     """
     named, text = known.file_in(trimmed(text))
+    if len(text) > words.LONGEST_SENTENCE:
+        raise Unclear("That is too long for me to be sure what to save. Say it in fewer words.")
     text = re.sub(r" separately$", " as separate files", trimmed(text), flags=re.I)
     formats: list[str] = []
     if match := FORMAT.search(text):
@@ -198,8 +200,8 @@ def read_order(
 def trimmed(text: str) -> str:
     text = tidy(text).rstrip("?! ")
     text = text if text.endswith("..") else text.removesuffix(".")
-    while (shorter := _NO_MATTER.sub("", text).strip(" ,")) != text:
-        text = shorter
+    for _ in range(6):  # "... in the video so far too, please"
+        text = _NO_MATTER.sub("", text).strip(" ,")
     return tidy(text)
 
 

@@ -95,7 +95,8 @@ CANCELLINGS = [
 
 def read_watch(text: str, *, has_clock: bool = True) -> str | None:
     """ "Mira comes in" for "Tell me when Mira comes in"; None for "Tell me when Mira came in"."""
-    text = tidy(text)
+    if len(text := tidy(text)) > words.LONGEST_SENTENCE:
+        return None
     if (asked := _BEFORE_ASKING.fullmatch(text)) and not parted(asked["lead"]).rest:
         text = f"{asked['rest']} {asked['lead']}"
     if (bare := _BARE.fullmatch(text)) and parted(text).found and not re.search(_TELL, text, re.I):
@@ -149,7 +150,7 @@ def comes_from_somewhere(event: str) -> bool:
 
 def plainer(event: str) -> str:
     """In words that the reader knows. A question would not be put so."""
-    for pattern, wording in _PLAINER.items():
+    for pattern, wording in _PLAINER.items() if len(event) <= words.LONGEST_SENTENCE else ():
         event = re.sub(pattern, wording, event, flags=re.I)
     return tidy(event)
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from pearl_agent import files
 from pearl_agent.errors import InputError
 from pearl_agent.memory.folder import explaining_faults
 
@@ -41,7 +42,7 @@ class Token:
             path.touch(0o600)
             with suppress(OSError):  # Some file systems have no permissions.
                 path.chmod(0o600)
-            if not (secret := path.read_text("utf-8-sig", "replace").strip()):
+            if not (secret := files.read_text(path, files.TOKEN).strip()):
                 secret = secrets.token_urlsafe(32)
                 path.write_text(f"{secret}\n")
         return cls(secret, path)
