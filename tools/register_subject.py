@@ -28,7 +28,7 @@ from pearl_agent.errors import InputError
 from pearl_agent.names import checked_name, fold, now_called
 from pearl_agent.perception.perceiver import PERSON, SAME_BOX
 from pearl_agent.recognition.choosing import may_be_a_person
-from pearl_agent.recognition.galleries import UNMISTAKABLE
+from pearl_agent.recognition.galleries import RECOGNISED, UNMISTAKABLE
 from pearl_agent.recognition.moves import nearest, performer
 from pearl_agent.recognition.moves_matching import place_of_movement
 from pearl_agent.recognition.pointing import read_pointer
@@ -78,7 +78,7 @@ def register_subject(
     twin = next((each for each in twins if fold(each) != fold(name)), None)
     if twin and is_correcting(context) and shown.evidence:
         return _correct(context, twin, name, pictured, noun, place)
-    if not twin or fold(name) in map(fold, twins):
+    if not twin or twins[twin] < RECOGNISED or fold(name) in map(fold, twins):
         return name_subject(context, name, pictured, noun, place)
     return _meet(context, twin, twins[twin], name, pictured, noun, place)
 

@@ -18,7 +18,7 @@ from pearl_agent.memory.moment import Still
 from pearl_agent.names import checked_name, fold, stranger_called, stranger_in
 from pearl_agent.perception.perceiver import PERSON, Perceiver
 from pearl_agent.recognition.choosing import Choice, choose_subject
-from pearl_agent.recognition.galleries import Galleries
+from pearl_agent.recognition.galleries import RECOGNISED, Galleries
 from pearl_agent.recognition.identity import as_track, fits
 from pearl_agent.recognition.pointing import read_pointer
 from pearl_agent.recognition.strangers import strangers
@@ -112,7 +112,7 @@ def name_photo(context: Context, name: str, photo: Image) -> str:
     shown = Pictured(still, subject_meant(context, name, image, "", is_now=False).subject, None)
     twins = taken_for(context, shown)
     text, _ = name_subject(context, name, shown, sentence=sentence)
-    if twins and fold(name) not in map(fold, twins):
+    if max(twins.values(), default=0) >= RECOGNISED and fold(name) not in map(fold, twins):
         text += f" I had taken this one for {next(iter(twins))}. If they are the same, merge them."
     return text
 

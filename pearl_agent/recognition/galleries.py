@@ -16,6 +16,8 @@ from pearl_agent.recognition.identity import SAME_VIEW, Gallery, as_track, fits
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.types import Look, Subject
 
+RECOGNISED = 0.1
+"""A poorer match is too weak to build on."""
 UNMISTAKABLE = 0.5
 """A look-alike seldom fits this well."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pearl_agent.memory import Concept
 from pearl_agent.memory.forgetting import NO_TRACES, Traces
-from pearl_agent.recognition.galleries import UNMISTAKABLE, Galleries
+from pearl_agent.recognition.galleries import RECOGNISED, UNMISTAKABLE, Galleries
 from pearl_agent.recognition.identity import Gallery, as_track, fits
 from pearl_agent.recognition.looks import Looks
 from pearl_agent.recognition.scores import scored, table_of
@@ -26,7 +26,7 @@ def traces_of(concept: Concept, galleries: Galleries) -> Traces:
     others = {name: each for name, each in galleries.by_name.items() if name != concept.name}
     trails = {view: trail for view in concept.views if (trail := galleries.trail(view))}
     scores = fits([trail.track for trail in trails.values()], [*others.values()]).score
-    is_shared = scores.max(axis=0, initial=-1) > 0
+    is_shared = scores.max(axis=0, initial=-1) >= RECOGNISED
     sharers = {name: others[name] for name, shares in zip(others, is_shared, strict=True) if shares}
     is_mistaken = scores.max(axis=1, initial=-1) >= UNMISTAKABLE
     mistaken = [view for view, wrong in zip(trails, is_mistaken, strict=True) if wrong]

@@ -40,7 +40,7 @@ def test_a_memory_of_the_whole_stream_answers_as_it_would_have_then(
 
     for number, future in enumerate(FUTURES):
         whole = open_assistant(None, memory=tmp_path / str(number), method=method)
-        later = {1.0: "This is Mira.", 11.0: "This is Mira.", 12.0: "This is Zed."}
+        later = {1.0: "This is Mira.", 11.0: "This is Mira.", 12.0: "This is {Zed}."}
         watch(whole, COMMON + future, later)
         whole.ask("What is Zed doing?")
         whole.flush()

@@ -3,6 +3,7 @@
 import re
 
 from pearl_agent.ui.thumbnail import Thumbnail
+from tests.fakes import colour_of
 
 
 def boxes(chat):
@@ -21,6 +22,9 @@ async def test_the_subject_in_a_dragged_box_gets_the_name_a_box_and_a_line(sit, 
         await chat.say("/rename Tom to Tim")
         await chat.until(lambda: re.search(r"Tim +━+ ", chat.text))
         assert [card.name for card in chat.app.cards.cards] == ["Tim"]
+        await chat.say("/concepts")
+        assert "last seen 0:04-0:11; was Tom" in chat.said
+        assert colour_of(chat.app.query_one(".roster Thumbnail", Thumbnail).image) == "blue"
 
 
 async def test_the_whole_reading_of_a_message_is_shown(sit, stage):
