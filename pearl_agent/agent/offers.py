@@ -24,6 +24,8 @@ _TEXTS: dict[Kind, str] = {
     'if not, say "correct it".',
 }
 _YES_MEANS: dict[Kind, Choice] = {"rename": "same", "correct": "other", "merge": "same"}
+_LAPSES = 600.0
+"""Seconds of the stream, after which a stray "ok" no longer changes a name."""
 _NOTICES = 50
 """How many may come between a question and its reply."""
 
@@ -49,6 +51,8 @@ def last_turn(context: Context) -> Exchange | None:
 
 def pending(context: Context) -> Offer | None:
     if not (last := last_turn(context)) or last.kind not in {"question", "definition"}:
+        return None
+    if context.time - last.time > _LAPSES:
         return None
     evidence = next(reversed(last.evidence), None)
     offers = (

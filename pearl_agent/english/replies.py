@@ -14,8 +14,8 @@ Choice = Literal["yes", "no", "same", "other"]
 """Or else whether two names are of the same subject, or the new one is of another."""
 
 _YES = (
-    r"y|yes|yeah|yep|yup|ok|okay|sure|fine|alright|right|exactly|of course|go (?:ahead|on)"
-    r"|(?:please )?do(?: it| that| so)?|confirm(?:ed)?|thats (?:right|correct|it)"
+    r"y|yes|yeah|yep|yup|ok|okay|sure|fine|alright|of course|go (?:ahead|on)"
+    r"|(?:please )?do(?: it| that| so)?|confirm(?:ed)?"
 )
 _NO = r"n|no|nope|nah|no way"
 _ASIDE = r"oh|oops|whoops|ah|um|sorry|actually|wait|well|just|please|thanks|thank you|pearl|then"

@@ -1,11 +1,13 @@
 """What memory holds as of the picture, read on a thread so that the screen never waits for it."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from textual.color import Color
 
+from pearl_agent.errors import InputError
 from pearl_agent.memory import Clip, Concept
 from pearl_agent.session.session import Session
 from pearl_agent.types import Evidence, Image
@@ -53,7 +55,8 @@ class Surveyor:
     def run(self) -> None:
         while not self._session.over.is_set():
             self._stale.clear()
-            self.overview = self._read(self._session.ready())
+            with suppress(InputError):  # A name was undone or forgotten while it was being read.
+                self.overview = self._read(self._session.ready())
             self._stale.wait(_REFRESH_SECONDS)
 
     def _read(self, assistant: "Assistant") -> Overview:

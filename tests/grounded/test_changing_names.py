@@ -41,7 +41,7 @@ def test_a_second_name_asks_and_the_reply_is_about_that_frame(named, assistant):
         asked = named(20, "This is Ann")
         assert (asked.kind, asked.concepts) == ("question", ("Mira", "Ann"))
         assert colours(assistant) == before
-        named(20, reply, at=25 if assistant.time >= 25 else None)
+        named(20, reply)
         assert colours(assistant) == after, reply
         if after != before:
             assert assistant.concepts()[-1].was == (() if "else" in reply else ("Mira",))
