@@ -5,7 +5,7 @@ from langgraph.prebuilt import ToolRuntime
 
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.naming import name_stranger, rename
-from pearl_agent.agent.offers import Offer
+from pearl_agent.agent.offers import Offer, last_turn
 from pearl_agent.agent.state import Finding, is_by_a_model
 from pearl_agent.english.corrections import asks_to_merge
 from pearl_agent.errors import InputError
@@ -21,6 +21,9 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
         new: The name from now on.
     """
     context = runtime.context
+    is_typed = all(fold(name) in fold(context.request.text) for name in (old, new))
+    if fold(old) in {"him", "her", "it"} - {*map(fold, context.names())}:
+        old = _talked_about(context)
     is_a_label = context.recognises and fold(old) not in map(fold, context.names())
     number = stranger_in(old) if is_a_label else None
     old, new = old if number else context.concept(old).name, checked_name(new)
@@ -29,7 +32,6 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
     taken = next((c for c in holders if fold(c.name) == fold(new) != fold(old)), None)
     taken = None if not taken or old in taken.was else taken
     # No model makes a merge; nor may it make up either name of a renaming.
-    is_typed = all(fold(name) in fold(context.request.text) for name in (old, new))
     if is_by_a_model(runtime.state) and (taken or not is_typed):
         raise InputError("Both names must come from you. Try /rename OLD to NEW.")
     if number:
@@ -40,3 +42,11 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
         question = Offer("merge", old, taken.name).text
         return question, Finding(concepts=(old, taken.name), ends_as="question")
     return rename(context, old, new)
+
+
+def _talked_about(context: Context) -> str:
+    last = last_turn(context)
+    names = last.concepts if last and last.concepts else [*context.visible()]
+    if len(names) != 1:
+        raise InputError("Say whose name is to change, as in /rename Tom to Thomas.")
+    return names[0]

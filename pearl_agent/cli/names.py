@@ -141,7 +141,7 @@ def _table(memory: "Memory", entries: "list[Entry]", saved: list[str | None]) ->
 
     has_colours = out.color_system in {"256", "truecolor"} and not out.no_color
     header = ["Name", "Kind", "Views", "Last seen", "Description", *["Picture"] * any(saved)]
-    table = Table(box=None, pad_edge=False, leading=int(has_colours))
+    table = Table(box=None, pad_edge=False, padding=(0, 1, int(has_colours), 1))
     for title in [""] * has_colours + header:
         table.add_column(title, overflow="fold", no_wrap=not title)
     for (concept, last), file in zip(entries, saved, strict=True):

@@ -21,6 +21,8 @@ _FOOTAGE = "The footage stays until it is pruned (`pearl memory prune`)."
 
 
 def renamed(old: str, new: str, *, is_merge: bool) -> str:
+    if old == new:
+        return f"That is the name that {old} has already."
     return f"{old} and {new} are now one: {new}." if is_merge else now_called(old, new)
 
 

@@ -156,8 +156,9 @@ def test_forgetting_a_merged_name_does_not_erase_the_other(named, assistant):
 
 def test_an_old_name_says_what_it_became(named, assistant):
     named(10, "Rename Mira to Myra")
-    named(10, "Rename Myra to Rose")
-    named(10, "Rename Rose to Ann")
+    named(10, "Rename her to Rose")
+    named(10, "Rename Rose to ann")
+    named(10, "Rename ann to Ann")
     uses = ["Is Mira here?", "was myra ever here", "Tell me about Rose", "That isn't Mira"]
     uses += ["Tell me when Mira comes in", "Rename Mira to Bo", "Save all clips of Mira"]
     uses += ["/Sightings When was Mira here?", "Merge Tom into Mira", "This is Mira"]
