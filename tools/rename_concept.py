@@ -22,7 +22,7 @@ def rename_concept(old: str, new: str, runtime: ToolRuntime[Context]) -> tuple[s
     """
     context = runtime.context
     is_typed = all(fold(name) in fold(context.request.text) for name in (old, new))
-    if fold(old) in {"him", "her", "it"} - {*map(fold, context.names())}:
+    if fold(old) in {"him", "her", "it", "this", "that"} - {*map(fold, context.names())}:
         old = _talked_about(context)
     is_a_label = context.recognises and fold(old) not in map(fold, context.names())
     number = stranger_in(old) if is_a_label else None

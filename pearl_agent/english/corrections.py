@@ -82,7 +82,8 @@ def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
         old, new = (_whole_name(match[part], known) for part in ("old", "new"))
         needs_both = "same" in pattern and "same" in text.lower()
         # An outright command is passed on even with a wrong name, which the tool then reports.
-        is_command = index == 0 and fold(match["old"].split()[0]) not in words.DETERMINERS
+        first, *rest = fold(match["old"]).split()
+        is_command = index == 0 and not (rest and first in words.DETERMINERS)
         if (old and (new or not needs_both)) or is_command:
             new = new if new != old else None  # Only its spelling changes.
             return old or _bare(match["old"]), new or _bare(match["new"])
