@@ -7,6 +7,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from pearl_agent.memory import ConceptView, Stream
+from pearl_agent.memory.tracks import Stay
 from pearl_agent.perception.perceiver import SAME_BOX
 from pearl_agent.perception.tracker import OCCLUSION, Tracker
 from pearl_agent.perception.tracks import BLOCK, Span, Track, block_of, stretches_of
@@ -91,7 +92,9 @@ class Blocks:
         lend_faces(tracks, earlier)
         # Naming someone must not change the numbers of those who came after them.
         known = self.galleries.before(stream, start)
-        number_strangers(tracks, earlier, known, self._numbers(place, [*earlier, *previous]))
+        self._keep_numbers(place, tracks)
+        fresh_numbers = self._numbers(place, [*earlier, *previous, *tracks])
+        number_strangers(tracks, earlier, known, fresh_numbers)
         return Block(tracks, watched)
 
     def _stored_before(self, place: Place) -> tuple[list[Track], list[Track]]:
@@ -105,6 +108,14 @@ class Blocks:
             return [*stored.read(stay.id for stay in stays).values()], [*stored.read(ids).values()]
 
         return self.looks.impressions.acquaintances.keep((place, stored.newest()), read)
+
+    def _keep_numbers(self, place: Place, tracks: Sequence[Track]) -> None:
+        """A track that is worked out again keeps its number, whatever has been named since."""
+        stays = self.looks.memory.tracks.stays(place.stream, place.number, place.number)
+        had = {(stay.start, stay.last, stay.corners): stay.stranger for stay in stays}
+        for track in tracks:
+            stay = Stay.of(track, 0)
+            track.stranger = track.stranger or had.get((stay.start, stay.last, stay.corners))
 
     def _numbers(self, place: Place, earlier: Sequence[Track]) -> Iterator[int]:
         """For new strangers: first those that they had when the block was last stored."""
