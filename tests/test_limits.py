@@ -203,3 +203,13 @@ def test_english_takes_work_in_step_with_its_length(word):
         ("Did ", MAX_TURN_LENGTH - 10) if word == "Will" else (chance.choice(HEADS), 1600)
     )
     assert grows_in_step(read_every_way, head, f"{word} ", chance.choice("?."), length)
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [("/watch someone says ", "up to 500 characters"), ("Save a clip of ", "too long")],
+)
+def test_a_long_order_is_refused(open_assistant, stage, message, cause):
+    assistant = open_assistant(stage, method="grounded")
+    assistant.advance(2)
+    assert cause in assistant.ask(message + "red " * 200).answer
