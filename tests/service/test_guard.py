@@ -1,5 +1,6 @@
 import logging
 import re
+import socket
 import stat
 from contextlib import ExitStack, suppress
 
@@ -144,6 +145,13 @@ def test_a_client_that_reads_nothing_is_dropped(guarded, monkeypatch):
         guarded.wait_until(lambda: events)
         guarded.wait_until(lambda: events.publish("token", "x" * 500_000) or not events)
     assert guarded.get("/api/streams")
+
+
+def test_a_reply_is_not_held_back_for_more(guarded):
+    with guarded.client.stream("GET", "/api/events"):
+        open_ = [each.transport for each in guarded.server._uvicorn.server_state.connections.copy()]
+        sockets = [transport.get_extra_info("socket") for transport in open_]
+        assert any(each.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY) for each in sockets)
 
 
 def test_openapi_describes_the_replies_and_fetches_nothing(guarded):
