@@ -15,6 +15,7 @@ from pearl_agent.english.watching import (
     plainer,
     read_watch,
 )
+from pearl_agent.english.words import LONGEST_SENTENCE
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.scenes import about
 from pearl_agent.memory import Stream
@@ -39,6 +40,8 @@ def watches_in(
     seconds: float = 0,
 ) -> list[Watch]:
     """One for each of "Mira or Tom". Raises unless every word is understood."""
+    if len(event) > LONGEST_SENTENCE:
+        raise InputError(f"A watch can have up to {LONGEST_SENTENCE} characters. Shorten it.")
     own = context.view.stream.name
     event = read_watch(event) or read_watch(event.replace(" me if ", " me when ", 1)) or event
     saying = saying_in(f"when {event}")

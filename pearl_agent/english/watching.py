@@ -150,7 +150,7 @@ def comes_from_somewhere(event: str) -> bool:
 
 def plainer(event: str) -> str:
     """In words that the reader knows. A question would not be put so."""
-    for pattern, wording in _PLAINER.items() if len(event) <= words.LONGEST_SENTENCE else ():
+    for pattern, wording in _PLAINER.items():
         event = re.sub(pattern, wording, event, flags=re.I)
     return tidy(event)
 
