@@ -161,7 +161,7 @@ def test_the_timeline_plays_a_visit_and_gives_the_report(visit, served):
     page.keyboard.press("Escape")
     expect(visits.last).to_be_focused()
     with downloaded(page, page.get_by_role("link", name="CSV")).open(encoding="utf-8-sig") as file:
-        assert [row[0] for row in csv.reader(file)][1:] == ["Mira", "Tom", "Stranger 1", "Mira"]
+        assert [row[0] for row in csv.reader(file)][1:] == ["Mira", "Tom", "Stranger 3", "Mira"]
     report = downloaded(page, page.get_by_role("link", name="report on Tom")).read_text("utf-8")
     assert "Tom" in report and "Mira" not in report
 
@@ -179,7 +179,7 @@ def test_names_are_merged_after_asking_undone_and_forgotten(visit, served, tmp_p
     button(page, "Undo the last change to names").click()
     expect(names_in(page)).to_have_text(["Mira", "Tom"])
 
-    button(page, "Give a name to Stranger 1").click()
+    button(page, "Give a name to Stranger 3").click()
     page.keyboard.type("Pete\n")
     expect(names_in(page)).to_have_text(["Mira", "Tom", "Pete"])
     expect(section(page, "Strangers")).to_contain_text("Nobody without a name")
@@ -294,7 +294,7 @@ def test_on_a_phone_with_markup_in_every_name(visit, serve, camera):
     expect(page.get_by_role("link", name="1 unread")).to_be_visible()
 
     for view in "Chat", "Timeline", "Names", "Notices", "Live":
-        page.get_by_role("link", name=view).first.tap()
+        page.get_by_role("navigation").get_by_role("link", name=view).tap()
         shown = page.locator("#live" if view == "Live" else f"#view-{view.lower()}")
         expect(shown).to_contain_text(stream if view == "Live" else name, use_inner_text=True)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, view

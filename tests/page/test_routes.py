@@ -66,7 +66,7 @@ def test_a_stored_frame_has_its_time_and_its_boxes(served):
         ("Tom", False),
     ]
     (stranger,) = frame(served, time=13, boxes=True)[1]["boxes"]
-    assert (stranger["name"], stranger["stranger"]) == (None, 1)
+    assert (stranger["name"], stranger["stranger"]) == (None, 3)
 
 
 def test_the_timeline_has_the_reports_visits(served):
