@@ -1,7 +1,7 @@
 """The footage that an order means: a period, someone's visits, a scene, or the last answer's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
 from pearl_agent.agent import reading
@@ -13,15 +13,17 @@ from pearl_agent.english.wording import worded
 from pearl_agent.errors import InputError
 from pearl_agent.exports import tables
 from pearl_agent.lookup.answer import answer, takes_a_search
+from pearl_agent.lookup.timeline import visits_of
 from pearl_agent.lookup.visits import Visit, as_visits, end_of, report_on
 from pearl_agent.lookup.window import picked
 from pearl_agent.memory import Exchange, Stream
 from pearl_agent.query import Query
-from pearl_agent.result import Result
+from pearl_agent.result import Hit, Result
 from pearl_agent.types import Evidence
 
 _AROUND = 3.0
-"""Seconds kept on each side of an instant, such as an arrival."""
+"""Seconds kept on each side of an instant."""
+_AN_EDGE = 15.0
 _STALE = 120.0
 """Seconds of play after which "that" may as well be what is on screen."""
 _LISTED = 4
@@ -68,7 +70,8 @@ def parts_of(context: Context, order: Order) -> Found:
         raise _which_part(order)
     else:
         return Found([_present(context, order)])
-    return _picked(context, order, found)
+    found = _picked(context, order, found)
+    return replace(found, parts=[_framed(context, part) for part in found.parts])
 
 
 def cast_of(context: Context, order: Order) -> Query:
@@ -179,24 +182,32 @@ def _of_visits(visits: Sequence[Visit], query: Query) -> list[Part]:
 
 
 def _scene(context: Context, order: Order) -> Found:
-    query = scene_of(context, order)
+    try:
+        query = scene_of(context, order)
+    except Unclear as error:
+        nearest = context.find(order.words)[: not (order.stream or order.period)]
+        if not nearest:
+            raise
+        cause = f"I did not understand {quoted(order.words)}"
+        raise _offering(context, cause, nearest[0]) from error
     if query.shows and isinstance(order.pick, int):
         query = query.but(nth=order.pick)
     result = answer(context.sources, query)
     if result.doubt == "picture" and result.hits:
-        best = result.hits[0].evidence
-        raise Asking(
-            f"The nearest that I found is {context.moment.cite(best)}, but I cannot tell whether "
-            f"it shows {quoted(order.words)}. Shall I save it?",
-            [best],
-        )
-    if not (parts := _of_result(context, result)):
+        cause = f"I cannot tell whether I saw {quoted(order.words)}"
+        raise _offering(context, cause, result.hits[0].evidence)
+    if not (parts := _of_result(result)):
         raise InputError(f"{worded(result, context.moment)} I saved nothing.")
     is_best = takes_a_search(query) and not query.says
     return Found(parts, [f"That is the best match for {quoted(order.words)}."] * is_best)
 
 
-def _of_result(context: Context, result: Result) -> list[Part]:
+def _offering(context: Context, cause: str, nearest: Evidence) -> Asking:
+    cited = context.moment.cite(nearest)
+    return Asking(f"{cause}. The nearest that I found is {cited}. Shall I save that?", [nearest])
+
+
+def _of_result(result: Result) -> list[Part]:
     """What was found. A "no" cites where it was looked for, and that is no footage of it."""
     query, seen = result.query, result.frame
     if result.unmet or result.doubt or (query.asks == "whether" and not result.value):
@@ -204,21 +215,19 @@ def _of_result(context: Context, result: Result) -> list[Part]:
     if query.says:
         return [] if result.closest else [Part(quote.evidence) for quote in result.quotes]
     if result.within:
-        return [part for each in result.within for part in _of_result(context, each)]
+        return [part for each in result.within for part in _of_result(each)]
     if takes_a_search(query):
         return [Part(h.evidence, query.who, instant=seen and seen.time) for h in result.hits]
-    parts = []
-    for hit in result.hits:
-        names = (hit.name,) if hit.name else () if query.asks in {"who", "gap"} else query.who
-        visit = Visit(names[0], hit.stream, hit.start, hit.end) if names else None
-        parts.append(Part(hit.evidence, (*names, *filter(None, [hit.move])), visit))
-    if not query.edge:
-        return parts
-    times = [part.evidence.end if query.edge == "leaves" else part.evidence.start for part in parts]
-    return [
-        part._replace(evidence=_around(part.evidence.stream, time))
-        for part, time in zip(parts, times, strict=True)
-    ]
+    return [_of_hit(query, hit) for hit in result.hits]
+
+
+def _of_hit(query: Query, hit: Hit) -> Part:
+    """Of a long visit, an arrival is only the beginning and a leaving only the end."""
+    names = (hit.name,) if hit.name else () if query.asks in {"who", "gap"} else query.who
+    start = max(hit.start, hit.end - _AN_EDGE) if query.edge == "leaves" else hit.start
+    end = min(hit.end, hit.start + _AN_EDGE) if query.edge == "arrives" else hit.end
+    visit = Visit(names[0], hit.stream, start, end) if names else None
+    return Part(Evidence(hit.stream, start, end), (*names, *filter(None, [hit.move])), visit)
 
 
 def _earlier(context: Context, order: Order) -> Found:
@@ -245,30 +254,31 @@ def _earlier(context: Context, order: Order) -> Found:
 
 
 def _cited(context: Context, exchange: Exchange) -> list[Part]:
-    """All that an answer found, which may be more than it cites."""
-    queries = queries_of(context, exchange)
+    """All that an answer found, which may be more than it cites, and nothing seen since."""
+    queries, cited = queries_of(context, exchange), exchange.evidence
     if not queries or queries[-1].now:
         is_ranked = not context.recognises or queries
-        return [
-            Part(each if each.end > each.start else _around(each.stream, each.start), instant=at)
-            for each in exchange.evidence[: 1 if is_ranked else None]
-            for at in [each.start if each.end == each.start else None]
-        ]
+        return [*map(Part, cited[: 1 if is_ranked else None])]
     query = queries[-1]
     if query.asks == "who" and as_visits(query) == query:
         parts = _of_visits(report_on(context.sight, query).visits, query)
-    else:
-        parts = _of_result(context, answer(context.sources, query))
-    parts = [
-        p
-        for p in parts
-        if p.evidence.stream != exchange.stream or p.evidence.start <= exchange.time
+    elif takes_a_search(query) or query.is_spoken or query.asks == "rank" or not query.nth:
+        parts = _of_result(answer(context.sources, query))
+    else:  # "The last time" may have become another since.
+        result, starts = answer(context.sources, query.but(nth=None)), {*map(_start_of, cited)}
+        hits = tuple(hit for hit in result.hits if _start_of(hit.evidence) in starts)
+        parts = _of_result(replace(result, hits=hits))
+    if takes_a_search(query) and not query.says and parts and parts[0].evidence != cited[0]:
+        return [Part(cited[0], query.who)] if parts[0].evidence in cited else []
+    return [
+        part
+        for part in parts
+        if part.evidence.stream != exchange.stream or part.evidence.start <= exchange.time
     ]
-    if any(_overlap(part.evidence, each) for part in parts for each in exchange.evidence):
-        return parts
-    if not parts or not query.nth:
-        return []
-    return [Part(exchange.evidence[0], query.who)]  # "The last time" has become another since.
+
+
+def _start_of(evidence: Evidence) -> tuple[str, float]:
+    return evidence.stream, evidence.start
 
 
 def _pointed_at(context: Context, order: Order) -> Found:
@@ -320,9 +330,19 @@ def _which_part(order: Order) -> Unclear:
     )
 
 
-def _around(stream: str, time: float) -> Evidence:
-    return Evidence(stream, max(0.0, time - _AROUND), time + _AROUND)
+def _framed(context: Context, part: Part) -> Part:
+    """Some seconds around an instant. What was found at one time is kept within that visit."""
+    stream, start, end = astuple(part.evidence)
+    instant = start if start == end else part.instant
+    if start == end:
+        start, end = max(0.0, start - _AROUND), end + _AROUND
+    if instant is not None and part.names:
+        for visit in visits_of(context.sight, part.names[0]):
+            if visit.stream == stream and visit.start <= instant < visit.end:
+                start, end = max(start, visit.start), min(end, visit.end)
+    return part._replace(evidence=Evidence(stream, start, end), instant=instant)
 
 
 def _overlap(one: Evidence, other: Evidence) -> bool:
-    return one.stream == other.stream and one.start < other.end and other.start < one.end
+    is_begun = one.start < other.end or one.start == other.start
+    return one.stream == other.stream and is_begun and other.start < one.end
