@@ -13,6 +13,7 @@ import { attempt, toast } from "./toasts.js";
 const section = $("#named");
 /** Any change may give a name another picture at the same address. */
 let revision = Date.now();
+let lastTold = null;
 
 export const portraitKey = (name) => `${revision} ${name}`;
 
@@ -57,7 +58,9 @@ function update(node, { name, kind, description, was, last_seen: visit }) {
 
 /** Tells of a change that was made, and offers to take it back. */
 export function changed({ message }, { canUndo = true } = {}) {
-  toast(message, { action: canUndo ? ["Undo", undo] : undefined });
+  // Undo takes back the last change, which an older message is no longer about.
+  lastTold?.remove();
+  lastTold = toast(message, { action: canUndo ? ["Undo", undo] : undefined });
   emit("changed");
 }
 

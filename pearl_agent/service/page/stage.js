@@ -76,11 +76,12 @@ function describe() {
 
   picture.hidden = !frame;
   root.classList.toggle("stale", Boolean(trouble));
-  root.classList.toggle("held", stage.isHeld);
+  $("#held").hidden = !stage.isHeld || !frame;
+  if (frame) setText($("#held"), `Paused at ${when(frame.stream, frame.time)}`);
   canvas.ariaLabel = `${state.selected}${names.length ? `, showing ${names.join(", ")}` : ""}`;
   setText($("#veil"), stream ? veil(frame, trouble) : "No stream is open.");
   setText($("h2", root), stream?.name ?? "");
-  showHealth($(".health", root), stage.isHeld ? { word: "Held", tone: "over" } : (now ?? {}));
+  showHealth($(".health", root), now ?? { word: "" });
   setText($(".clock", root), frame ? when(frame.stream, frame.time) : "");
   $("#point").disabled = !frame || !state.online;
   showBoxes(boxes);

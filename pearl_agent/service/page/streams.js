@@ -27,7 +27,8 @@ function tile({ name }) {
 
 function update(node, stream) {
   const now = health(stream, frames.get(stream.name), STALE);
-  const position = stream.duration && `${elapsed(stream.time)} of ${elapsed(stream.duration)}`;
+  const reached = stream.state === "playing" ? `${elapsed(stream.time)} of ` : "";
+  const position = stream.duration && reached + elapsed(stream.duration);
   const dropped = stream.dropped && `${counted(stream.dropped, "frame")} skipped`;
   const who = stream.state === "ended" ? "" : stream.visible.join(", ");
   $("button", node).ariaPressed = stream.name === state.selected;

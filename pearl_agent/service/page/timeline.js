@@ -18,7 +18,7 @@ async function load() {
   const { streams, names } = await get("/api/timeline", { seconds: $("#window").value });
   for (const { name, epoch } of streams) learnEpoch(name, epoch);
   $("#window").hidden = streams.every((stream) => stream.epoch === null);
-  $("#reports").hidden = !names.length;
+  $("#reports").hidden = $("#legend").hidden = !names.length;
   reconcile($("ul", section), names, ({ name }) => portraitKey(name), row, (node, each) =>
     updateRow(node, each, streams),
   );
