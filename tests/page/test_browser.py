@@ -106,7 +106,7 @@ def test_from_signing_in_to_naming_by_the_keyboard_alone(visit, serve, camera):
 def test_a_clicked_box_is_named_on_the_frame_that_was_seen(visit, serve, camera):
     served = serve(f"yard={camera.url}")
     page = visit(served)
-    button(page, re.compile("^Name (them|Stranger)")).click()
+    button(page, re.compile(": give a name")).click()
     camera.show("blue")
     served.wait_until(lambda: colour_of(served.service.assistant().moment().now.image) == "blue")
     page.get_by_label("Who or what is this?").fill("Mira")
@@ -145,6 +145,11 @@ def test_an_answer_streams_and_its_evidence_plays(visit, served, fake_models):
         assert round(saved.duration / av.time_base) == 2
     page.reload()
     expect(page.locator("#log .said").first).to_have_text("When did you first see Tom?")
+    assert downloaded(page, answers(page).get_by_role("link")).stat().st_size
+    say(page, "Who was there when?")
+    expect(answers(page).locator("td:first-child")).to_have_text(
+        ["Mira", "Tom", "Stranger 3", "Mira"]
+    )
     button(page, "New chat").click()
     expect(answers(page)).to_have_count(0)
 
@@ -160,9 +165,14 @@ def test_the_timeline_plays_a_visit_and_gives_the_report(visit, served):
     assert played(page) == 4
     page.keyboard.press("Escape")
     expect(visits.last).to_be_focused()
+    visits.first.click()
+    assert played(page) == 8
+    button(page, "Later").click()
+    expect(page.get_by_role("dialog").locator("video")).to_have_js_property("duration", 10)
+    page.keyboard.press("Escape")
     with downloaded(page, page.get_by_role("link", name="CSV")).open(encoding="utf-8-sig") as file:
         assert [row[0] for row in csv.reader(file)][1:] == ["Mira", "Tom", "Stranger 3", "Mira"]
-    report = downloaded(page, page.get_by_role("link", name="report on Tom")).read_text("utf-8")
+    report = downloaded(page, page.get_by_role("link", name="Report on Tom")).read_text("utf-8")
     assert "Tom" in report and "Mira" not in report
 
 
@@ -264,7 +274,7 @@ def test_a_restart_misses_and_doubles_no_notice(visit, serve, camera):
 
 def test_a_picture_that_stops_coming_does_not_pass_for_live(visit, serve, camera):
     page = visit(serve(f"yard={camera.url}"))
-    box = button(page, re.compile("^Name (them|Stranger)"))
+    box = button(page, re.compile(": give a name"))
     expect(box).to_be_visible()
     page.route("**/api/frame?*", lambda route: route.abort())
     expect(page.locator("#stage")).to_contain_text("Stalled")

@@ -1,13 +1,11 @@
 // The conversation: messages go one after another, and answers show as they are written.
 
+import { answerParts } from "./answers.js";
 import { events, get, withJson } from "./api.js";
-import { $, el, icon, reconcile } from "./dom.js";
-import { evidenceButton } from "./player.js";
-import { emit, on, state } from "./state.js";
+import { $, el, reconcile } from "./dom.js";
+import { on, state } from "./state.js";
 import { announce } from "./toasts.js";
 
-const EVIDENCE_SHOWN = 4;
-const CHANGING = ["definition", "correction", "watch"];
 const [log, turns, message] = [$("#log"), $("#log ol"), $("#message")];
 
 let conversation = localStorage.getItem("conversation") ?? newConversation();
@@ -37,7 +35,6 @@ export function send(text, { stream = state.selected, ...pointing } = {}) {
     following(() => conclude(node, turn, again));
     showControls();
     announce(turn.answer);
-    if (CHANGING.includes(turn.kind)) emit("changed");
     return turn;
   });
   return queue;
@@ -60,22 +57,11 @@ function exchange(text) {
   return el("li", {}, el("p.said", {}, said), el("div.answer", {}, el("p")));
 }
 
-function conclude(node, { kind, answer, evidence = [], downloads = [], isLost }, again) {
+function conclude(node, turn, again) {
+  const retry = turn.isLost ? [el("button", { onclick: again }, "Send again")] : [];
   node.ariaBusy = null;
-  node.dataset.kind = kind;
-  const cited = el("div.cited", {}, evidence.slice(0, EVIDENCE_SHOWN).map(evidenceButton));
-  const rest = evidence.slice(EVIDENCE_SHOWN);
-  const showRest = ({ currentTarget }) => {
-    const buttons = rest.map(evidenceButton);
-    currentTarget.replaceWith(...buttons);
-    buttons[0].focus();
-  };
-  if (rest.length) cited.append(el("button.quiet", { onclick: showRest }, `${rest.length} more`));
-  const files = downloads.map(({ name, url }) =>
-    el("a.button", { href: url, download: name }, icon("download"), el("span", {}, name)),
-  );
-  $(".answer", node).replaceChildren(el("p", {}, answer), cited, ...files);
-  if (isLost) $(".answer", node).append(el("button", { onclick: again }, "Send again"));
+  node.dataset.kind = turn.kind;
+  $(".answer", node).replaceChildren(...answerParts(turn), ...retry);
   return node;
 }
 

@@ -7,8 +7,10 @@ import { emit, on, set, state } from "./state.js";
 const SILENCE = 20_000;
 const SLOWEST_RETRY = 5000;
 const HIDDEN_POLL = 10_000;
+const LOST = "Cannot reach the service. Trying again…";
 
 let listening = new AbortController();
+let signedIn = () => {};
 
 export async function stayConnected() {
   for (let wait = 0; ; wait = Math.min(SLOWEST_RETRY, wait * 2 + 250)) {
@@ -18,13 +20,15 @@ export async function stayConnected() {
       await shownOr(HIDDEN_POLL);
       emit("notice");
     }
-    if (await listen()) wait = 0;
+    const refusal = await listen();
+    if (state.online) wait = 0;
     set("online", false);
-    if (!document.hidden) tell("Cannot reach the service. Trying again…");
+    if (refusal?.status === 401) await new Promise((resume) => (signedIn = resume));
+    else if (!document.hidden) tell(refusal?.message ?? LOST);
   }
 }
 
-/** Says whether anything was heard. */
+/** Until the connection ends. Gives the error if it was the service that refused it. */
 async function listen() {
   const own = (listening = new AbortController());
   const giveUpLater = () => setTimeout(() => own.abort(), SILENCE);
@@ -39,14 +43,12 @@ async function listen() {
       } else if (name === "notice" || name === "changed") emit(name);
     }
   } catch (error) {
-    if (error.status === 401) await new Promise((resume) => (signedIn = resume));
+    if (error.status) return error;
   } finally {
     clearTimeout(timer);
   }
-  return state.online;
+  return null;
 }
-
-let signedIn = () => {};
 
 /** Call once the service has taken the token. */
 export const reconnect = () => signedIn();

@@ -35,7 +35,7 @@ export function health(stream, frame, patience = STALE) {
   if (!state.online) return { word: "Offline", tone: "bad", trouble: "No connection" };
   const [word, tone] = STATES[stream.state];
   if (stream.state === "down") return { word, tone, trouble: stream.error || "The stream is down" };
-  if (stream.state === "starting") return { word, tone, trouble: "Connecting, and loading the models…" };
+  if (stream.state === "starting") return { word, tone, trouble: "Getting ready…" };
   const age = frame ? (Date.now() - frame.taken) / 1000 : 0;
   if (tone === "good" && age > patience) {
     return { word: "Stalled", tone: "waiting", trouble: "No new picture" };

@@ -8,6 +8,8 @@ const STEP = 0.02;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const [picture, node] = [$("#picture"), $("#mark")];
 
+let drag = null;
+
 export const mark = {
   box: null,
   onBegin: () => {},
@@ -18,6 +20,7 @@ export function setMark(box) {
   mark.box = box;
   node.hidden = !box;
   if (box) place(node, box);
+  else drag = null;
 }
 
 export const focusMark = () => node.focus();
@@ -33,8 +36,6 @@ function between([x0, y0], [x1, y1]) {
   const [left, top] = [Math.min(x0, x1, 1 - SMALLEST), Math.min(y0, y1, 1 - SMALLEST)];
   return [left, top, Math.max(x0, x1, left + SMALLEST), Math.max(y0, y1, top + SMALLEST)];
 }
-
-let drag = null;
 
 picture.addEventListener("pointerdown", (event) => {
   if (event.isPrimary && event.button === 0) drag = { first: event, from: spot(event) };

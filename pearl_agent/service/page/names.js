@@ -32,7 +32,7 @@ async function load() {
 export function showLastSeen(button, visit) {
   setText(button, lastSeen(visit));
   button.disabled = !visit;
-  button.onclick = () => play(visit);
+  button.onclick = () => play(visit, { onlyEnd: true });
 }
 
 function card({ name, kind }) {
@@ -75,8 +75,9 @@ function rename(old) {
       await renamed(false);
     } catch (error) {
       if (error.status !== 409) throw error;
-      const merged = `${name} is already a name. Merged, ${name} has the pictures and visits of both. You can undo it.`;
-      question({ title: `Merge ${old} into ${name}?`, text: merged, button: "Merge" }, () => renamed(true));
+      const title = `Merge ${old} into ${name}?`;
+      const text = `${name} is a name already, and would get the pictures and visits of both.`;
+      question({ title, text, button: "Merge" }, () => renamed(true));
     }
   });
 }
@@ -84,7 +85,8 @@ function rename(old) {
 const forget = (name) =>
   attempt(async () => {
     const { message: text } = await get("/api/names/forgetting", { name });
-    question({ title: `Forget ${name}?`, text, button: "Forget for good", isFinal: true }, async () => {
+    const asked = { title: `Forget ${name}?`, text, button: "Forget for good", isFinal: true };
+    question(asked, async () => {
       changed(await post("/api/names/forget", { name, confirm: true }), { canUndo: false });
       recall();
     });

@@ -21,11 +21,10 @@ let told = null;
 async function fetchNotices() {
   const last = Math.min(MOST, Math.max(wanted, shown.length));
   const newest = await get("/api/notices", { last });
-  const joins = !newest.length || newest.length < last || newest[0].id <= (told ?? Infinity);
-  $("#older").hidden = newest.length < last || last === MOST;
-  // More have come than were asked for.
-  if (joins || last === MOST) return newest;
-  wanted = 2 * last;
+  const isAll = newest.length < last || last === MOST;
+  $("#older").hidden = isAll;
+  if (isAll || newest[0].id <= (told ?? Infinity)) return newest;
+  wanted = 2 * last; // More have come meanwhile than were asked for.
   return fetchNotices();
 }
 
@@ -45,7 +44,8 @@ function row(notice) {
   const still = picture(`/api/notices/${notice.id}/picture`, icon("notices"));
   const place = el("small.muted", {}, `${notice.stream}, ${when(notice.stream, notice.time)}`);
   const words = el("span.words", {}, el("span", {}, notice.answer), place);
-  return el("li", {}, el("button.card.notice", { onclick: () => play(footage(notice)) }, still, words));
+  const onclick = () => play(footage(notice));
+  return el("li", {}, el("button.card.notice", { onclick }, still, words));
 }
 
 function tell(fresh) {

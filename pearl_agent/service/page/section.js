@@ -5,7 +5,7 @@ import { on, state } from "./state.js";
 
 /**
  * `load` fetches and draws, and says whether there is anything. It runs once at a time: after a
- * change or a reconnection, and `every` so many seconds. Unless `always`, it waits to be seen.
+ * change, on coming into view, and `every` so many seconds. Unless `always`, it waits to be seen.
  */
 export function keepFresh(section, load, { empty, every, always = false }) {
   const note = $(".state", section);
@@ -34,8 +34,7 @@ export function keepFresh(section, load, { empty, every, always = false }) {
   }
 
   note.replaceChildren(el("p.empty.loading", {}, "Loading…"));
-  on("changed online", () => state.online && refresh());
-  on("view", () => state.online && (always ? run() : refresh()));
+  on("changed view", () => state.online && refresh());
   const isRipe = () => state.online && isShown(section) && performance.now() > restsUntil;
   if (every) setInterval(() => isRipe() && refresh(), every * 1000);
   return refresh;

@@ -103,10 +103,10 @@ function showBoxes(boxes) {
     return node;
   };
   reconcile($("#boxes"), boxes, (each) => each.name ?? unnamed++, make, (node, subject) => {
-    const label = subject.name ?? (subject.stranger ? `Stranger ${subject.stranger}` : "Who?");
+    const label = subject.name ?? (subject.stranger ? `Stranger ${subject.stranger}` : "No name");
     subjects.set(node, subject);
     setText(node.firstChild, label);
-    node.ariaLabel = subject.name ? `${label}: name again` : `Name ${label.replace("Who?", "them")}`;
+    node.ariaLabel = subject.name ? `${label}: name again` : `${label}: give a name`;
     node.style.zIndex = Math.round(100 * (1 - area(subject)));
     node.classList.toggle("high", subject.box[1] < 0.08);
     place(colour(node, subject.name), subject.box);

@@ -12,7 +12,7 @@ export const state = {
 
 const bus = new EventTarget();
 
-/** Events: any key of `state`, "changed", "notice", "view" and "signed-out". */
+/** Events: any key of `state`, "changed", "notice", "signed-out", and "view". */
 export function on(events, listener) {
   for (const name of events.split(" ")) bus.addEventListener(name, () => listener());
 }

@@ -17,17 +17,18 @@ async function load() {
 
 function card({ number }) {
   const label = `Stranger ${number}`;
-  const asked = { title: `Name ${label}`, text: "Who is this? Their past visits get the name too." };
-  const give = () =>
-    question({ ...asked, button: "Remember", value: "" }, async (name) =>
+  const text = "Who is this? Their past visits get the name too.";
+  const onclick = () =>
+    question({ title: `Name ${label}`, text, button: "Remember", value: "" }, async (name) =>
       changed(await post("/api/strangers/name", { number, name })),
     );
+  const give = { onclick, "aria-label": `Give a name to ${label}` };
   return el(
     "li.card",
     {},
     el("span.portrait", {}, picture(url("/api/strangers/picture", { number }), "?")),
     el("div.words", {}, el("h3", {}, label), el("p.muted.about"), el("button.link")),
-    el("footer", {}, el("button.quiet", { onclick: give, "aria-label": `Give a name to ${label}` }, "Give a name")),
+    el("footer", {}, el("button.quiet", give, "Give a name")),
   );
 }
 

@@ -1,7 +1,8 @@
 // For each name, a lane for each stream that they were seen in.
 
 import { get, url } from "./api.js";
-import { $, el, icon, place, reconcile, setText } from "./dom.js";
+import { $, el, place, reconcile, setText } from "./dom.js";
+import { downloadLink } from "./downloads.js";
 import { portrait, portraitKey } from "./names.js";
 import { play } from "./player.js";
 import { keepFresh } from "./section.js";
@@ -19,34 +20,29 @@ async function load() {
   for (const { name, epoch } of streams) learnEpoch(name, epoch);
   $("#window").hidden = streams.every((stream) => stream.epoch === null);
   $("#reports").hidden = $("#legend").hidden = !names.length;
-  reconcile($("ul", section), names, ({ name }) => portraitKey(name), row, (node, each) =>
-    updateRow(node, each, streams),
-  );
+  const update = (node, each) => updateRow(node, each, streams);
+  reconcile($("ul", section), names, ({ name }) => name, row, update);
   return names.length > 0;
 }
 
-function reportLink(label, format, name) {
-  const link = el(name ? "a.button.quiet.round" : "a.button", { download: "" }, icon("download"));
-  link.href = url("/api/report", { name, format });
-  if (name) link.ariaLabel = link.title = label;
-  else link.append(label);
-  return link;
-}
+const report = (format, name) => url("/api/report", { name, format });
 
 function row({ name }) {
   const words = el("span.words", {}, el("h3", {}, name), el("span.muted.total"));
-  const report = reportLink(`Download the report on ${name}`, "html", name);
-  return el("li.card", {}, el("div.whose", {}, portrait(name), words), el("div.lanes"), report);
+  const link = downloadLink(report("html", name), `Report on ${name}`, { isBare: true });
+  return el("li.card", {}, el("div.whose", {}, el("span"), words), el("div.lanes"), link);
 }
 
 function updateRow(node, { name, visits }, streams) {
   const seconds = visits.reduce((sum, { start, end }) => sum + end - start, 0);
   const total = `${counted(visits.length, "visit")} · ${length(seconds)}`;
-  const seenIn = streams.filter((stream) => visits.some((visit) => visit.stream === stream.name));
+  const visitsIn = (stream) => visits.filter((visit) => visit.stream === stream.name);
+  const seenIn = streams.filter((stream) => visitsIn(stream).length);
   setText($(".total", colour(node, name)), visits.length ? total : "Not seen in this time");
-  reconcile($(".lanes", node), seenIn, (stream) => stream.name, (stream) => lane(name, stream),
-    (each, stream) => updateLane(each, stream, visits.filter((one) => one.stream === stream.name)),
-  );
+  const make = (stream) => lane(name, stream);
+  const update = (each, stream) => updateLane(each, stream, visitsIn(stream));
+  reconcile($(".whose > span", node), [name], portraitKey, portrait);
+  reconcile($(".lanes", node), seenIn, (stream) => stream.name, make, update);
 }
 
 function lane(name, stream) {
@@ -101,13 +97,14 @@ function playNearest({ target, currentTarget, clientX }) {
     const { left, right } = bar.getBoundingClientRect();
     return Math.max(left - clientX, clientX - right);
   };
-  const [nearest] = [...$(".bars", currentTarget).children].sort((a, b) => distance(a) - distance(b));
+  const all = [...$(".bars", currentTarget).children];
+  const [nearest] = all.sort((one, other) => distance(one) - distance(other));
   if (bars.has(target)) play(bars.get(target));
   else if (distance(nearest) < 20) play(bars.get(nearest));
 }
 
 const empty = "Once you name someone, each of their visits shows here.";
 const refresh = keepFresh(section, load, { empty, every: 5 });
-$("#reports").append(reportLink("Report", "html"), reportLink("CSV", "csv"));
+$("#reports").append(downloadLink(report("html"), "Report"), downloadLink(report("csv"), "CSV"));
 $("#window").addEventListener("change", refresh);
 on("names", refresh);

@@ -22,10 +22,11 @@ function row({ id, text, stream }) {
       announce("The watch is cancelled.");
       refresh();
     });
+  const where = el("small.muted", {}, stream ?? "Every stream");
   return el(
     "li.card",
     {},
-    el("span.words", {}, el("span.text", {}, text), el("small.muted", {}, stream ?? "Every stream")),
+    el("span.words", {}, el("span.text", {}, text), where),
     el("button.quiet", { onclick: cancel, "aria-label": `Cancel: ${text}` }, "Cancel"),
   );
 }
