@@ -3,6 +3,7 @@
 import csv
 import re
 import threading
+import time
 
 import av
 from playwright.sync_api import expect
@@ -42,6 +43,19 @@ def tab_to(page, target):
             return
         page.keyboard.press("Tab")
     raise AssertionError("The Tab key does not reach it.")
+
+
+def flick(page, *spots):
+    """A finger's quick stroke through spots of the picture."""
+    area, finger = page.locator("#picture").bounding_box(), page.context.new_cdp_session(page)
+    kinds, began = ["touchStart", *["touchMove"] * (len(spots) - 1), "touchEnd"], time.time()
+    points = [
+        [{"x": area["x"] + x * area["width"], "y": area["y"] + y * area["height"]}]
+        for x, y in spots
+    ]
+    for at, (kind, touching) in enumerate(zip(kinds, [*points, []], strict=True)):
+        event = {"type": kind, "touchPoints": touching, "timestamp": began + at / 100}
+        finger.send("Input.dispatchTouchEvent", event)
 
 
 def pictured(served, name):
@@ -288,11 +302,7 @@ def test_on_a_phone_with_markup_in_every_name(visit, serve, camera):
     served = serve(f"{stream}={camera.url}")
     page = visit(served, device=PHONE)
     expect(button(page, "Name someone")).to_be_enabled()
-    area, finger = page.locator("#picture").bounding_box(), page.context.new_cdp_session(page)
-    for kind, x, y in ("touchStart", 0.7, 0.95), ("touchMove", 0.5, 0.5), ("touchMove", 0.3, 0.1):
-        spot = {"x": area["x"] + x * area["width"], "y": area["y"] + y * area["height"]}
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [spot]})
-    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    flick(page, (0.7, 0.95), (0.5, 0.5), (0.3, 0.1))
     page.get_by_label("Who or what is this?").fill(name)
     with page.expect_request("**/api/ask") as asked:
         button(page, "Remember").tap()

@@ -55,6 +55,10 @@ picture.addEventListener("pointermove", (event) => {
   setMark(between(drag.from, spot(event)));
 });
 
+// Chrome takes a quick stroke for a fling even where nothing scrolls, and drops the next tap.
+const noFling = (event) => drag?.isDrawing && event.preventDefault();
+picture.addEventListener("touchmove", noFling, { passive: false });
+
 for (const ending of ["pointerup", "pointercancel"]) {
   picture.addEventListener(ending, () => {
     if (drag?.isDrawing) mark.onDrawn();
