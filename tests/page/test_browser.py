@@ -3,6 +3,7 @@
 import csv
 import re
 import threading
+import time
 
 import av
 from playwright.sync_api import expect
@@ -42,6 +43,19 @@ def tab_to(page, target):
             return
         page.keyboard.press("Tab")
     raise AssertionError("The Tab key does not reach it.")
+
+
+def flick(page, *spots):
+    """A finger's quick stroke through spots of the picture."""
+    area, finger = page.locator("#picture").bounding_box(), page.context.new_cdp_session(page)
+    kinds, began = ["touchStart", *["touchMove"] * (len(spots) - 1), "touchEnd"], time.time()
+    points = [
+        [{"x": area["x"] + x * area["width"], "y": area["y"] + y * area["height"]}]
+        for x, y in spots
+    ]
+    for at, (kind, touching) in enumerate(zip(kinds, [*points, []], strict=True)):
+        event = {"type": kind, "touchPoints": touching, "timestamp": began + at / 100}
+        finger.send("Input.dispatchTouchEvent", event)
 
 
 def pictured(served, name):
@@ -106,7 +120,7 @@ def test_from_signing_in_to_naming_by_the_keyboard_alone(visit, serve, camera):
 def test_a_clicked_box_is_named_on_the_frame_that_was_seen(visit, serve, camera):
     served = serve(f"yard={camera.url}")
     page = visit(served)
-    button(page, re.compile("^Name (them|Stranger)")).click()
+    button(page, re.compile(": give a name")).click()
     camera.show("blue")
     served.wait_until(lambda: colour_of(served.service.assistant().moment().now.image) == "blue")
     page.get_by_label("Who or what is this?").fill("Mira")
@@ -145,6 +159,11 @@ def test_an_answer_streams_and_its_evidence_plays(visit, served, fake_models):
         assert round(saved.duration / av.time_base) == 2
     page.reload()
     expect(page.locator("#log .said").first).to_have_text("When did you first see Tom?")
+    assert downloaded(page, answers(page).get_by_role("link")).stat().st_size
+    say(page, "Who was there when?")
+    expect(answers(page).locator("td:first-child")).to_have_text(
+        ["Mira", "Tom", "Stranger 3", "Mira"]
+    )
     button(page, "New chat").click()
     expect(answers(page)).to_have_count(0)
 
@@ -160,9 +179,14 @@ def test_the_timeline_plays_a_visit_and_gives_the_report(visit, served):
     assert played(page) == 4
     page.keyboard.press("Escape")
     expect(visits.last).to_be_focused()
+    visits.first.click()
+    assert played(page) == 8
+    button(page, "Later").click()
+    expect(page.get_by_role("dialog").locator("video")).to_have_js_property("duration", 10)
+    page.keyboard.press("Escape")
     with downloaded(page, page.get_by_role("link", name="CSV")).open(encoding="utf-8-sig") as file:
-        assert [row[0] for row in csv.reader(file)][1:] == ["Mira", "Tom", "Stranger 1", "Mira"]
-    report = downloaded(page, page.get_by_role("link", name="report on Tom")).read_text("utf-8")
+        assert [row[0] for row in csv.reader(file)][1:] == ["Mira", "Tom", "Stranger 3", "Mira"]
+    report = downloaded(page, page.get_by_role("link", name="Report on Tom")).read_text("utf-8")
     assert "Tom" in report and "Mira" not in report
 
 
@@ -179,7 +203,7 @@ def test_names_are_merged_after_asking_undone_and_forgotten(visit, served, tmp_p
     button(page, "Undo the last change to names").click()
     expect(names_in(page)).to_have_text(["Mira", "Tom"])
 
-    button(page, "Give a name to Stranger 1").click()
+    button(page, "Give a name to Stranger 3").click()
     page.keyboard.type("Pete\n")
     expect(names_in(page)).to_have_text(["Mira", "Tom", "Pete"])
     expect(section(page, "Strangers")).to_contain_text("Nobody without a name")
@@ -264,7 +288,7 @@ def test_a_restart_misses_and_doubles_no_notice(visit, serve, camera):
 
 def test_a_picture_that_stops_coming_does_not_pass_for_live(visit, serve, camera):
     page = visit(serve(f"yard={camera.url}"))
-    box = button(page, re.compile("^Name (them|Stranger)"))
+    box = button(page, re.compile(": give a name"))
     expect(box).to_be_visible()
     page.route("**/api/frame?*", lambda route: route.abort())
     expect(page.locator("#stage")).to_contain_text("Stalled")
@@ -278,11 +302,7 @@ def test_on_a_phone_with_markup_in_every_name(visit, serve, camera):
     served = serve(f"{stream}={camera.url}")
     page = visit(served, device=PHONE)
     expect(button(page, "Name someone")).to_be_enabled()
-    area, finger = page.locator("#picture").bounding_box(), page.context.new_cdp_session(page)
-    for kind, x, y in ("touchStart", 0.7, 0.95), ("touchMove", 0.5, 0.5), ("touchMove", 0.3, 0.1):
-        spot = {"x": area["x"] + x * area["width"], "y": area["y"] + y * area["height"]}
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [spot]})
-    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    flick(page, (0.7, 0.95), (0.5, 0.5), (0.3, 0.1))
     page.get_by_label("Who or what is this?").fill(name)
     with page.expect_request("**/api/ask") as asked:
         button(page, "Remember").tap()
@@ -294,7 +314,7 @@ def test_on_a_phone_with_markup_in_every_name(visit, serve, camera):
     expect(page.get_by_role("link", name="1 unread")).to_be_visible()
 
     for view in "Chat", "Timeline", "Names", "Notices", "Live":
-        page.get_by_role("link", name=view).first.tap()
+        page.get_by_role("navigation").get_by_role("link", name=view).tap()
         shown = page.locator("#live" if view == "Live" else f"#view-{view.lower()}")
         expect(shown).to_contain_text(stream if view == "Live" else name, use_inner_text=True)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, view
