@@ -72,7 +72,7 @@ class Observer:
             self.tick(wait=False)
         seen, playhead = self._seen, self._playhead
         # Boxes from before a cut would land on somebody else.
-        earliest = max(playhead.time - _STALE, playhead.clip_start)
+        earliest = max(playhead.time - _STALE, playhead.scene_start)
         return seen if seen and earliest <= seen.time <= playhead.time else None
 
     def notices(self) -> list[Turn]:

@@ -64,10 +64,10 @@ class Playhead:
         return stills[-1].time if stills else math.floor(self.time)
 
     @property
-    def clip_start(self) -> float:
-        """Where the open clip began, if there is one."""
-        stills = self._open_stills()
-        return stills[0].time if stills else 0.0
+    def scene_start(self) -> float:
+        """Where the scene that is being recorded began, if there is one."""
+        recorder = self._recorder
+        return recorder.scene_start if recorder else 0.0
 
     @property
     def end(self) -> float:

@@ -43,6 +43,10 @@ class Recorder:
         motion = self._motion.pending if self._motion else None
         return OpenClip(tuple(self._stills), motion) if self._stills else None
 
+    @property
+    def scene_start(self) -> float:
+        return self._segmenter.scene_start
+
     def push(self, shot: Shot) -> list[Clip]:
         self.reached = max(self.reached, round(shot.time + shot.duration, 6))
         if self._motion:

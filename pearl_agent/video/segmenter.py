@@ -51,6 +51,8 @@ class Segmenter:
     def __init__(self, start: float, boundaries: Sequence[float] | None = None) -> None:
         self.start = start
         """Where the open clip starts."""
+        self.scene_start = start
+        """Earlier than that, if the clips before it were cut only for their length."""
         self._boundaries = None if boundaries is None else sorted(boundaries)
         self._glance = _Detector(_GLANCE_SIZE, _THRESHOLD / 2)
         self._detector = _Detector(_DETECTION_SIZE, _THRESHOLD)
@@ -64,6 +66,7 @@ class Segmenter:
         before, self._shown = self._shown, shot
         if self._is_new_scene(before, shot):
             events.append(self._cut(shot.time))
+            self.scene_start = shot.time
         return events + self.advance(max(shot.time, self.start))
 
     def advance(self, time: float) -> list[Event]:

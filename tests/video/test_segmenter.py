@@ -105,3 +105,10 @@ def test_advancing_holds_the_last_shot():
 
 def test_no_shots_make_no_clip():
     assert Segmenter(0.0).close(5.0) == []
+
+
+def test_a_scene_goes_on_through_the_cuts_that_are_made_for_length():
+    segmenter = Segmenter(0.0)
+    for shot in scenes(2, 10):
+        segmenter.push(shot)
+    assert (segmenter.scene_start, segmenter.start) == (2, 10)
