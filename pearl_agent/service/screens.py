@@ -101,11 +101,13 @@ class Screens:
 
 def seen_at(library: Library, stream: Stream, time: float) -> Seen | None:
     """Who is in a frame, by today's names, as far as that has been worked out already."""
+    memory, clip = library.memory, library.memory.view(stream, time).current()
+    for sample in clip.times[-1:] if clip else ():
+        sight = library.stored_sight(Moment(memory.everything()))
+        if stored := sight.between(stream.name, sample, sample):
+            return stored[-1]
     latest = library.latest_seen(stream.name)
-    if latest and 0 <= time - latest.time < 1:
-        return latest
-    sight = library.stored_sight(Moment(library.memory.everything()))
-    return next(reversed(sight.between(stream.name, max(0.0, time - 1), time)), None)
+    return latest if latest and abs(time - latest.time) < 1 else None
 
 
 def _shrunk(still: Still, side: int) -> bytes:

@@ -286,6 +286,33 @@ def test_a_restart_misses_and_doubles_no_notice(visit, serve, camera):
     expect(notices).to_have_count(2)
 
 
+def test_a_hidden_tab_frees_its_connection_and_catches_up_on_many_notices(visit, served):
+    page, stored = visit(served, "notices"), []
+
+    def notices(route):
+        last = int(route.request.url.rpartition("last=")[2])
+        route.fulfill(json=stored[-last:])
+
+    def set_hidden(is_hidden):
+        page.evaluate(
+            """value => {
+                Object.defineProperty(document, "hidden", { value, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            is_hidden,
+        )
+
+    expect(section(page, "Notices")).to_contain_text("No notices yet")
+    page.route("**/api/notices?*", notices)
+    set_hidden(True)
+    served.wait_until(lambda: not served.service.events)
+    notice = {"stream": "stage", "time": 1, "evidence": []}
+    stored += [{**notice, "id": n, "answer": f"Notice {n}."} for n in range(1, 71)]
+    set_hidden(False)
+    expect(section(page, "Notices").get_by_role("listitem")).to_have_count(70)
+    expect(page.locator("#toasts")).to_contain_text("Notice 70. (And 69 more.)")
+
+
 def test_a_picture_that_stops_coming_does_not_pass_for_live(visit, serve, camera):
     page = visit(serve(f"yard={camera.url}"))
     box = button(page, re.compile(": give a name"))

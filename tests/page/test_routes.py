@@ -17,6 +17,7 @@ from pearl_agent.types import Frame
 from pearl_agent.video.pictures import decode_jpeg
 from pearl_agent.video.writing import write_mp4
 from tests.fakes import colour_of
+from tests.figures import actor, stage_frames
 from tests.sounds import film, tones, track
 
 PAGE = Path(service.__file__).with_name("page")
@@ -67,6 +68,17 @@ def test_a_stored_frame_has_its_time_and_its_boxes(served):
     ]
     (stranger,) = frame(served, time=13, boxes=True)[1]["boxes"]
     assert (stranger["name"], stranger["stranger"]) == (None, 3)
+
+
+def test_a_name_given_on_a_files_last_frame_shows_there_after_a_restart(serve, tmp_path):
+    write_mp4(path := tmp_path / "short.mp4", stage_frames([(1.5, [actor("red")])], 25), 25)
+    served = serve(path)
+    served.wait_until_ended()
+    served.ask("This is Mira.")
+    served.close()
+    served = serve(path)
+    served.wait_until_ended()
+    assert [each["name"] for each in frame(served, boxes=True)[1]["boxes"]] == ["Mira"]
 
 
 def test_the_timeline_has_the_reports_visits(served):

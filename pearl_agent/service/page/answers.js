@@ -29,7 +29,9 @@ function blocksOf(text) {
 }
 
 function table([head, ...rows]) {
-  const row = (cells, tag) => el("tr", {}, cells.map((cell) => el(tag, {}, cell)));
+  // Each word stays whole, or a date would break at its hyphens.
+  const words = (cell) => cell.split(" ").flatMap((word) => [el("span", {}, word), " "]);
+  const row = (cells, tag) => el("tr", {}, cells.map((cell) => el(tag, {}, words(cell))));
   const body = el("tbody", {}, rows.map((cells) => row(cells, "td")));
   return el("div.table", { tabindex: 0 }, el("table", {}, el("thead", {}, row(head, "th")), body));
 }

@@ -38,20 +38,18 @@ async function load() {
   return shown.length > 0;
 }
 
-const footage = ({ evidence, stream, time }) => evidence[0] ?? { stream, start: time, end: time };
-
 function row(notice) {
   const still = picture(`/api/notices/${notice.id}/picture`, icon("notices"));
   const place = el("small.muted", {}, `${notice.stream}, ${when(notice.stream, notice.time)}`);
   const words = el("span.words", {}, el("span", {}, notice.answer), place);
-  const onclick = () => play(footage(notice));
+  const onclick = () => play(notice.evidence[0]);
   return el("li", {}, el("button.card.notice", { onclick }, still, words));
 }
 
 function tell(fresh) {
   const [newest, others] = [fresh.at(-1), fresh.length - 1];
   const text = others ? `${newest.answer} (And ${others} more.)` : newest.answer;
-  toast(text, { action: ["Play", () => play(footage(newest))] });
+  toast(text, { action: ["Play", () => play(newest.evidence[0])] });
 }
 
 function showUnread() {

@@ -61,7 +61,7 @@ export function release() {
 }
 
 function show(frame) {
-  picture.style.setProperty("--ratio", frame.image.width / frame.image.height);
+  root.style.setProperty("--ratio", frame.image.width / frame.image.height);
   draw(canvas, frame);
   [stage.frame, failure] = [frame, ""];
   describe();

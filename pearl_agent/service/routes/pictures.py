@@ -50,16 +50,18 @@ def frame(
 
     To name someone on a live frame, fetch it again by its time, and give that as `at`.
     """
-    side, age = next((each for each in SIDES if each >= side), SIDES[-1]), None
+    side = next((each for each in SIDES if each >= side), SIDES[-1])
+    library, age, seen = service.library, None, None
     if time is None:
         assistant = service.assistant(stream)
         still, taken = service.screens.present(assistant, side)
         age = round(max(0.0, clock.time() - taken), 3)
-        seen = service.library.latest_seen(assistant.stream.name) if boxes else None
+        shown, is_moving = assistant.stream, not assistant.ended
     else:
-        stored = _stream(service, stream)
-        still = service.screens.past(service.library, stored, time, side)
-        seen = seen_at(service.library, stored, still.time) if boxes else None
+        shown, is_moving = _stream(service, stream), False
+        still = service.screens.past(library, shown, time, side)
+    if boxes:
+        seen = library.latest_seen(shown.name) if is_moving else seen_at(library, shown, still.time)
     about = {"time": still.time, "age": age, "seen": seen and seen.time, "boxes": _boxes(seen)}
     return Response(still.jpeg, headers={"Pearl-Frame": json.dumps(about)}, media_type="image/jpeg")
 
