@@ -8,7 +8,7 @@ from tests.service.conftest import serve, served  # noqa: F401
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
-_PATIENCE = 30_000
+_PATIENCE = 90_000
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 

@@ -132,7 +132,7 @@ def test_a_clicked_box_is_named_on_the_frame_that_was_seen(visit, serve, camera)
 def test_an_answer_streams_and_its_evidence_plays(visit, served, fake_models):
     page = visit(served)
     say(page, "When did you first see Tom?")
-    answers(page).get_by_role("button", name="Play stage, 0:04").click()
+    answers(page).get_by_role("button", name="Play 0:04").click()
     assert played(page) == 7
     button(page, "Name someone here").click()
     expect(button(page, "Tom: name again")).to_be_visible()

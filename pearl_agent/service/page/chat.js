@@ -121,5 +121,4 @@ $("#new-chat").addEventListener("click", () => {
 
 on("online", () => state.online && !turns.children.length && recall());
 on("view", () => document.body.dataset.view === "chat" && (log.scrollTop = log.scrollHeight));
-on("selected", () => (message.placeholder = `Ask about ${state.selected}`));
 on("names online", suggest);

@@ -23,8 +23,8 @@ export function evidenceButton(evidence) {
   const still = picture(url("/api/frame", { stream, time: (start + end) / 2, side: 320 }));
   still.append(el("span.play", {}, icon("play")));
   const words = [el("span", {}, when(stream, start, end)), el("small", {}, stream)];
-  const attributes = { onclick: () => play(evidence), "aria-label": `Play ${cited(evidence)}` };
-  return el("button.evidence", attributes, still, el("span.words", {}, words));
+  const parts = [el("span.unseen", {}, "Play"), still, el("span.words", {}, words)];
+  return el("button.evidence", { onclick: () => play(evidence) }, parts);
 }
 
 export function play(evidence, { onlyEnd = false } = {}) {

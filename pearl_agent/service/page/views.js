@@ -21,6 +21,11 @@ function show() {
 export function goTo(view) {
   if (location.hash !== `#${view}`) history.pushState(null, "", `#${view}`);
   show();
+  const tabs = $("nav");
+  if (!wide.matches || view === "live") scrollTo(0, 0);
+  else if (view !== "chat" && tabs.getBoundingClientRect().bottom > 0.7 * innerHeight) {
+    tabs.scrollIntoView({ block: "center" });
+  }
 }
 
 // Following the link itself would scroll, and take the focus out of the navigation.
