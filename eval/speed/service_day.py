@@ -1,5 +1,6 @@
 """A day of one camera, sped up, through the whole service."""
 
+import itertools
 import os
 import threading
 import time
@@ -13,7 +14,6 @@ from pearl_agent.config import Settings
 from pearl_agent.eval.speed.figures import Figure
 from pearl_agent.eval.speed.service_cameras import launch_pad, with_noise
 from pearl_agent.eval.speed.service_process import Caller, footprint, wait_until
-from pearl_agent.memory.moment import STORED_SIDE
 from pearl_agent.service.listing import Entry
 from pearl_agent.service.server import Server
 from pearl_agent.types import Image
@@ -22,14 +22,14 @@ from pearl_agent.video.pictures import shrink
 from pearl_agent.video.source import Shot, Source
 
 _HOUR, _VISIT = 3600, 4
-_STILL = 4
-"""Seconds for which a frame of the empty scene stands. The visitor has one each second."""
+_SIDE = 320
+"""Small, since most of a still day goes on storing and comparing its frames."""
 _NOISES = 61
 _MOST_BEHIND = 8.0
 
 
 class _Hurried(LiveSource):
-    """Frames as fast as they are indexed, up to the time that is allowed."""
+    """One frame for each second, as fast as they are indexed, up to the time that is allowed."""
 
     def __init__(self, hours: float) -> None:
         super().__init__(self._nothing(), self._nothing, name="north", location="", fingerprint="-")
@@ -43,20 +43,19 @@ class _Hurried(LiveSource):
         return not self._closed.is_set()
 
     def shots(self, start: float = 0.0) -> Generator[Shot]:
-        while True:
-            second = self.reached
+        for second in itertools.count():
+            self.reached = second
             while second >= self.allowed or self.behind() > _MOST_BEHIND:
                 if self._closed.wait(0.002):
                     return
-            image, length = self._empty[second % _NOISES], _STILL
+            image = self._empty[second % _NOISES]
             if second % _HOUR < _VISIT:
-                image, length = with_noise(self._picture(second / 7)), 1
+                image = with_noise(self._picture(second / 7))
                 time.sleep(0.5)  # So that the watches, which skip to the newest frame, see it.
-            yield Shot.from_image(second, image, length)
-            self.reached += length
+            yield Shot.from_image(second, image, 1.0)
 
     def _picture(self, visit: float | None) -> Image:
-        return shrink(launch_pad(0, visit), STORED_SIDE)
+        return shrink(launch_pad(0, visit), _SIDE)
 
     def _nothing(self) -> Feed:
         self._closed.wait()
