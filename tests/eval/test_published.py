@@ -9,6 +9,7 @@ import tarfile
 import pytest
 
 from pearl_agent.cli import main
+from pearl_agent.english.definitions import read_definitions
 from pearl_agent.english.marks import definitions_by_marks
 from pearl_agent.errors import InputError
 from pearl_agent.eval import archives
@@ -167,6 +168,11 @@ def test_an_archive_has_limits(tmp_path, monkeypatch, limit, value, cause):
 )
 def test_a_definition_gives_each_new_name_in_braces(text, named):
     assert {each.name: each.subject for each in definitions_by_marks(text, ["Mira"])} == named
+
+
+def test_the_chat_too_takes_a_marked_name_to_remember():
+    (given,), _ = read_definitions("Remember {Zed}, the man in red.")
+    assert (given.name, given.subject) == ("Zed", "the man in red")
 
 
 @pytest.mark.parametrize("row", ["paper", "grounded"])
