@@ -55,6 +55,10 @@ class Asking(Unclear):
 def parts_of(context: Context, order: Order) -> Found:
     if order.stream:
         context.view.whole(order.stream.name)
+    if order.odd_word:
+        raise _offering(
+            context, f"I do not know the word {quoted(order.odd_word)}", _nearest(context, order)
+        )
     if order.words or order.names or order.anyone:
         if not context.recognises:
             return _described(context, order)
@@ -157,11 +161,16 @@ def _described(context: Context, order: Order) -> Found:
     """The paper's method has only the nearest clip to some words."""
     if order.anyone or order.pick not in {None, "any"}:
         raise InputError("With --method paper I follow nobody. Give the times, or one description.")
+    return Found([Part(_nearest(context, order))])
+
+
+def _nearest(context: Context, order: Order) -> Evidence:
+    """The clip that is most like an order's words, whether or not it shows them."""
     words = order.words or joined(order.names)
     within = _stretch(context, order).evidence if order.period or order.stream else None
     for each in context.find(words):
         if not within or _overlap(each, within):
-            return Found([Part(each)])
+            return each
     raise InputError(f'I have no footage of "{words}" to save. Try "save from 0:12 to 0:20".')
 
 
@@ -185,11 +194,8 @@ def _scene(context: Context, order: Order) -> Found:
     try:
         query = scene_of(context, order)
     except Unclear as error:
-        nearest = context.find(order.words)[: not (order.stream or order.period)]
-        if not nearest:
-            raise
         cause = f"I did not understand {quoted(order.words)}"
-        raise _offering(context, cause, nearest[0]) from error
+        raise _offering(context, cause, _nearest(context, order)) from error
     if query.shows and isinstance(order.pick, int):
         query = query.but(nth=order.pick)
     result = answer(context.sources, query)

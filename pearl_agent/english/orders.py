@@ -134,6 +134,8 @@ class Order:
     """What happens, for the reader of questions."""
     is_clause: bool = False
     """Whether `words` have a verb of their own."""
+    odd_word: str = ""
+    """One of them that is in no dictionary."""
 
     @property
     def is_of_a_set_time(self) -> bool:
@@ -187,7 +189,8 @@ def read_order(
         told, is_clause = told[2:], False
     if told:
         said = " ".join(told).replace(_NAME, "").replace(" 's", "'s").replace(" ,", ",")
-        order = replace(order, words=said, is_clause=is_clause, pointing=None)
+        odd = "" if spoken else next(filter(_is_in_no_dictionary, told), "")
+        order = replace(order, words=said, is_clause=is_clause, odd_word=odd, pointing=None)
     order = _in_its_form(order, ["table"] * is_report + head, formats)
     is_of_visits = order.names or order.anyone or order.words or order.form == "report"
     if is_everywhere and (stream or not is_of_visits or (period and known.current.epoch is None)):
@@ -271,6 +274,10 @@ def _is_plain(word: str) -> bool:
     return word[0] == _NAME or word in _PLAIN or bool(_noun(word))
 
 
+def _is_in_no_dictionary(word: str) -> bool:
+    return word.isalpha() and not (words.is_ordinary(word) or words.lemmas(word))
+
+
 def _parted(
     tokens: list[str], spoken: list[str], is_argument: bool
 ) -> tuple[list[str], list[str], bool]:
@@ -296,9 +303,8 @@ def _parted(
         if not (is_clause or is_argument or is_a_scene) or tokens[0] in {"this", "that", "it"}:
             raise _unknown(tokens[odd], tokens[odd - 1])
     for before, word in zip(["", *told], [] if spoken else told, strict=False):
-        is_no_word = word.isalpha() and not (words.is_ordinary(word) or words.lemmas(word))
         is_a_name = before in {"as", "called", "named"} and word == told[-1]
-        is_no_scene = word in _EDITS or is_no_word or is_a_name or re.search(r"[\d./\\]", word)
+        is_no_scene = word in _EDITS or is_a_name or re.search(r"[\d./\\]", word)
         if word[0] != _NAME and (is_no_scene or (len(told) == 1 and words.number(word))):
             raise _unknown(word, before)
     if odd is not None and (not told or any(word[0] == _NAME for word in head)):

@@ -99,7 +99,6 @@ def test_a_request_is_read(text, expected):
         "a clip of Sam in slow motion",
         "all clips except Sam's",
         "this clip as highlights",
-        "the blorp part",
         "0:10 to 0:12 from both videos",
         "the last 10 seconds for Greg",
         "this clip as Sam",
