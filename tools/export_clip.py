@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
@@ -151,14 +150,19 @@ def _with_footage(parts: Sequence[Part], pieces: Sequence[Piece | None]) -> list
 def _joined(parts: Sequence[Part]) -> list[Part]:
     """A reel shows nothing twice, although two people's visits overlap."""
     whole: list[Part] = []
-    for _, run in groupby(parts, lambda part: part.evidence.stream):
-        first = len(whole)
-        for part in run:
-            if len(whole) > first and part.evidence.start < (last := whole[-1]).evidence.end:
-                span = replace(last.evidence, end=max(last.evidence.end, part.evidence.end))
-                whole[-1] = Part(span, tuple(dict.fromkeys(last.names + part.names)))
-            else:
-                whole.append(part)
+    latest: dict[str, int] = {}
+    for part in parts:
+        at = latest.get(part.evidence.stream)
+        if (
+            at is not None
+            and whole[at].evidence.start <= part.evidence.start < whole[at].evidence.end
+        ):
+            last = whole[at]
+            span = replace(last.evidence, end=max(last.evidence.end, part.evidence.end))
+            whole[at] = Part(span, tuple(dict.fromkeys(last.names + part.names)))
+        else:
+            latest[part.evidence.stream] = len(whole)
+            whole.append(part)
     return whole
 
 

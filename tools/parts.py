@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import NamedTuple
 
-from pearl_agent.agent import reading
 from pearl_agent.agent.context import Context
 from pearl_agent.agent.saving import last_turn
 from pearl_agent.english.orders import Order, Unclear
@@ -19,6 +18,7 @@ from pearl_agent.lookup.window import picked
 from pearl_agent.memory import Exchange, Stream
 from pearl_agent.query import Query
 from pearl_agent.result import Hit, Result
+from pearl_agent.tools.order_queries import cast_of, moves_of, placed, queries_of, scene_of
 from pearl_agent.types import Evidence
 
 _AROUND = 3.0
@@ -78,56 +78,6 @@ def parts_of(context: Context, order: Order) -> Found:
     return replace(found, parts=[_framed(context, part) for part in found.parts])
 
 
-def cast_of(context: Context, order: Order) -> Query:
-    """The visits of those that an order names, or everyone's."""
-    if unknown := context.unknown_among(order.names):
-        raise InputError(context.unknown(unknown))
-    if moves := [name for name in order.names if name in _moves(context)]:
-        raise InputError(f'{moves[0]} is a movement, so it has no visits. Ask "When was it done?"')
-    if order.together:
-        return _placed(context, order, Query(asks="when", who=order.names))
-    strangers = True if order.anyone == "strangers" else None
-    return _placed(context, order, Query(asks="who", among=order.names, strangers=strangers))
-
-
-def scene_of(context: Context, order: Order) -> Query:
-    """What the reader of questions makes of an order's free words."""
-    said = order.words
-    asked = [f"when {said}"] if order.is_clause else [f"when was {said}", f"when was there {said}"]
-    queries = next(filter(None, (reading.read(context, text) for text in asked)), [])
-    if len(queries) != 1 or queries[0].asks != "when":
-        raise Unclear(
-            f"I did not understand {quoted(said)}, so I saved nothing. Give the times, or ask when "
-            'it happened and then say "save that".'
-        )
-    if unknown := context.unknown_among(queries[0].all_names):
-        raise InputError(context.unknown(unknown))
-    return _placed(context, order, queries[0])
-
-
-def queries_of(context: Context, exchange: Exchange) -> Sequence[Query]:
-    """How an earlier message was read. After a restart it is read again."""
-    queries = context.readings.of(exchange)
-    if queries is None and context.recognises and exchange.kind == "answer":
-        return reading.read(context, exchange.input)
-    return queries or ()
-
-
-def _moves(context: Context) -> set[str]:
-    return {concept.name for concept in context.view.concepts() if concept.kind == "action"}
-
-
-def _placed(context: Context, order: Order, query: Query) -> Query:
-    """In the order's stream and period. "The last minute" of another stream is its own last."""
-    stream = order.stream or context.view.stream
-    if order.period:
-        is_here = stream.name == context.view.stream.name
-        now = context.moment.present if is_here else end_of(context.moment, context.memory, stream)
-        start, end = order.period.bounds(now, stream.epoch)
-        query = query.but(start=start, end=end)
-    return query.but(stream=stream.name) if order.stream else query
-
-
 def _stream_of(context: Context, order: Order) -> Stream:
     if not order.stream and not context.request.placed:
         choice = joined(sorted([context.view.stream.name, *context.moment.beside]), "or")
@@ -143,7 +93,7 @@ def _present(context: Context, order: Order) -> Part:
 
 
 def _stretch(context: Context, order: Order) -> Part:
-    stream, query = _stream_of(context, order), _placed(context, order, Query(asks="who"))
+    stream, query = _stream_of(context, order), placed(context, order, Query(asks="who"))
     start = query.start or 0.0
     end = end_of(context.moment, context.memory, stream) if query.end is None else query.end
     last = last_turn(context) if order.is_of_a_set_time and not order.stream else None
@@ -175,7 +125,7 @@ def _nearest(context: Context, order: Order) -> Evidence:
 
 
 def _visits(context: Context, order: Order) -> Found:
-    if set(order.names) & _moves(context):
+    if set(order.names) & moves_of(context):
         return _scene(context, replace(order, words=" doing ".join(order.names)))
     report = report_on(context.sight, query := cast_of(context, order))
     notes = tables.caveats_of(report)
@@ -223,7 +173,9 @@ def _of_result(result: Result) -> list[Part]:
     if result.within:
         return [part for each in result.within for part in _of_result(each)]
     if takes_a_search(query):
-        return [Part(h.evidence, query.who, instant=seen and seen.time) for h in result.hits]
+        return [
+            Part(h.evidence, query.who, instant=seen.time if seen else None) for h in result.hits
+        ]
     return [_of_hit(query, hit) for hit in result.hits]
 
 
@@ -305,7 +257,7 @@ def _picked(context: Context, order: Order, found: Found) -> Found:
     parts, pick = found.parts, order.pick or ("any" if order.form == "picture" else None)
     people = list(dict.fromkeys(part.names for part in parts))
     if pick == "all" or (not parts[1:] and (not isinstance(pick, int) or order.words)):
-        return found if pick == "all" else replace(found, notes=found.notes * bool(order.words))
+        return found if pick == "all" else replace(found, notes=found.notes if order.words else ())
     if order.anyone == "everyone":
         groups = [[part for part in parts if part.names == each] for each in people]
         each = replace(order, anyone=None, pick=pick or "any")

@@ -16,10 +16,12 @@ from pearl_agent.exports import tables
 from pearl_agent.exports.page import MOST_VISITS
 from pearl_agent.exports.reports import draft_of
 from pearl_agent.lookup.visits import Report, as_visits, report_on
+from pearl_agent.memory.downloads import Download
 from pearl_agent.query import Query
 from pearl_agent.result import Result
 from pearl_agent.tools.delivery import Destination
-from pearl_agent.tools.parts import Asking, cast_of, queries_of, scene_of
+from pearl_agent.tools.order_queries import cast_of, queries_of, scene_of
+from pearl_agent.tools.parts import Asking
 
 _ROWS = 30
 _CITED = 8
@@ -56,7 +58,7 @@ def reported(context: Context, order: Order, *, is_saved: bool) -> tuple[str, Fi
     ending = order.ending
     destination = Destination.of(context, order.file, ending) if is_saved else None
     found = report_on(context.sight, query := _query(context, order))
-    lines, downloads = [tables.summary_of(found)], ()
+    lines, downloads = [tables.summary_of(found)], tuple[Download, ...]()
     if destination and found.sections:
         draft = draft_of(found, context.sight, ending, context.check_cancelled)
         (place,), downloads = destination.deliver([draft])

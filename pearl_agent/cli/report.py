@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
             memory,
             lambda moment: Sight(Looks(moment, memory, None, impressions)),
             args.names,
-            stream and stream.name,
+            stream.name if stream else None,
             _window(args, memory, [stream] if stream else memory.streams()),
         )
         if path:
