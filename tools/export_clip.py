@@ -17,6 +17,7 @@ from pearl_agent.exports.files import file_stem, times_in_a_name
 from pearl_agent.exports.footage import Piece, piece_at, pieces_of, write_picture, write_video
 from pearl_agent.lookup.visits import snapshot_of
 from pearl_agent.memory.downloads import Draft
+from pearl_agent.memory.moment import STORED_SIDE
 from pearl_agent.tools.delivery import Delivered, Destination
 from pearl_agent.tools.parts import Part, parts_of
 from pearl_agent.tools.report import or_a_question, reported
@@ -63,9 +64,14 @@ def _export(context: Context, order: Order) -> tuple[str, Finding]:
         notes.append(f"Of {lost} more I have no footage.")
     if kept := sum(not piece.source for _, piece in saved):
         which = "It has" if not saved[1:] else "They have" if kept == len(saved) else f"{kept} have"
-        notes.append(f"{which} the frames that memory keeps, one a second.")
+        if order.form == "picture":
+            notes.append(f"{which} the size that memory keeps, {STORED_SIDE} pixels at most.")
+        else:
+            notes.append(f"{which} the frames that memory keeps, one a second.")
     names = (name for part, _ in saved for name in part.names if name in context.names())
-    return spaced(_told(context, order, saved, delivered), *notes, *found.notes), Finding(
+    told = _told(context, order, saved, delivered)
+    lines = filter(None, [told, spaced(*notes, *found.notes)])
+    return ("\n" if "\n" in told else " ").join(lines), Finding(
         tuple(piece.part for _, piece in saved),
         tuple(dict.fromkeys(names)),
         ends_as="answer",
@@ -204,4 +210,4 @@ def _told(context: Context, order: Order, saved: Sequence[Saving], delivered: De
         return f"{reel}, {length} long, as {places[0]}. It has {joined(cited[:_LISTED] + more)}."
     lines = [f"{each}: {place}" for each, place in zip(cited, places, strict=True)][:_LISTED]
     heading = spaced(f"Saved {len(saved)} {order.form}s", of) + ":"
-    return "\n".join([heading, *lines, *(f"and {each} beside them." for each in more), ""]).strip()
+    return "\n".join([heading, *lines, *(f"and {each} beside them." for each in more)])

@@ -111,6 +111,8 @@ def summary_of(report: Report) -> str:
     if not report.sections:
         return "There is no footage of that time."
     count = len(report.visits)
+    if not count and all(map(_is_unseen, report.sections)):
+        return f"There is nothing to go by for {scope_of(report)}."
     visits = "No visit" if not count else "1 visit" if count == 1 else f"{count:,} visits"
     whose = subject_of(report)
     return f"{visits}{f' by {whose}' * (whose != 'everyone')} in {scope_of(report)}."
@@ -125,6 +127,11 @@ def caveats_of(report: Report) -> list[str]:
         for cause, holes in listed.items()
         if holes
     ]
+
+
+def _is_unseen(section: Section) -> bool:
+    missed = sum(hole.end - hole.start for hole in section.holes)
+    return bool(missed) and section.end - section.start - missed < 1
 
 
 def _holes(sections: Sequence[Section], cause: Cause) -> Iterator[tuple[float, str]]:

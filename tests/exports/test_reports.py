@@ -151,7 +151,7 @@ def test_a_camera_goes_by_the_clock(open_assistant, report, tmp_path, here):
     assert [row["start"] for row in report("--from", str(clock(60)))[0]] == [3603]
     assert [row["start"] for row in report("--period", "the last 90 minutes")[0]] == [3603]
     rows, said = report("--period", "the last 5 minutes")
-    assert rows == [] and "Not watched" in said
+    assert rows == [] and "Not watched" in said and "No visit" not in said
 
 
 @pytest.mark.parametrize(
