@@ -117,10 +117,10 @@ def test_what_is_unclear_is_asked_and_the_reply_is_enough(tuesday, here):
     assert kinds("Save 0:04 to 0:05 as which.mp4", "tuesday") == ["question", "answer"]
     assert kinds("When was Sam here?", "Save that as all.mp4") == ["answer", "question"]
     assert kinds("all of them") == ["answer"]
-    assert kinds("Save the blorp green part as odd.mp4", "Yes") == ["question", "answer"]
-    assert ("green", 3) in scenes_of(here / "odd.mp4")
-    (here / "odd.mp4").unlink()
+    offer = tuesday.ask("Save the blorp yellow part as odd.mp4")
+    assert (offer.kind, offer.evidence) == ("question", tuesday.ask("Yes").evidence)
     assert videos(here) == {
+        "odd.mp4": [("yellow", 4), ("red", 4)],
         "greg.mp4": [("blue", 5)],
         "first.mp4": [("blue", 3)],
         "which.mp4": [("red", 1)],
