@@ -14,7 +14,7 @@ _IS_NOT = re.compile(
     r"(?: is not| isn'?t|'?s not| was not| wasn'?t)|not) (?P<rest>.+)",
     re.I,
 )
-_NOT_AFTER = re.compile(r"(?P<kept>.+?),? (?:and |but )?not (?P<rest>.+?)[.!]*", re.I)
+_NOT_AFTER = re.compile(r"(?P<kept>.+?),? (?:and |but )?not (?P<rest>.+)", re.I)
 _RENAMES = [
     r"(?:rename|merge) (?P<old>.+?) (?:to|as|into|with|and) (?P<new>.+)",
     r"change (?P<old>.+?)(?:'s name)? to (?P<new>.+)",
@@ -49,7 +49,8 @@ def read_rejection(text: str, known: Collection[str]) -> tuple[str, str, str] | 
             )
             rest = re.sub(r"^(?:but|it'?s|it is)\b", "that is", after.lstrip(" ,.;!"), flags=re.I)
             return first.name, subject, rest
-    if (match := _NOT_AFTER.fullmatch(text)) and (name := _whole_name(match["rest"], known)):
+    match = _NOT_AFTER.fullmatch(text.rstrip(".!"))
+    if match and (name := _whole_name(match["rest"], known)):
         is_pointing = re.match(rf"{_NO}(?:this|that|it)(?: is|'?s) ", match["kept"], re.I)
         return (name, "", match["kept"]) if is_pointing else None
     return None
@@ -74,7 +75,7 @@ def asks_for_strangers(text: str) -> bool:
 def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
     """The old name and the new. If the new one is known too, they are to be merged."""
     text = _trimmed(text)
-    if text.endswith("?"):
+    if text.endswith("?") or len(text) > words.LONGEST_SENTENCE:
         return None
     for index, pattern in enumerate(_RENAMES):
         if not (match := re.fullmatch(pattern, text, re.I)):
@@ -82,8 +83,10 @@ def read_rename(text: str, known: Collection[str]) -> tuple[str, str] | None:
         old, new = (_whole_name(match[part], known) for part in ("old", "new"))
         needs_both = "same" in pattern and "same" in text.lower()
         # An outright command is passed on even with a wrong name, which the tool then reports.
-        is_command = index == 0 and fold(match["old"].split()[0]) not in words.DETERMINERS
+        first, *rest = fold(match["old"]).split()
+        is_command = index == 0 and not (rest and first in words.DETERMINERS)
         if (old and (new or not needs_both)) or is_command:
+            new = new if new != old else None  # Only its spelling changes.
             return old or _bare(match["old"]), new or _bare(match["new"])
     return None
 

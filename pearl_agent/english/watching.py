@@ -95,7 +95,8 @@ CANCELLINGS = [
 
 def read_watch(text: str, *, has_clock: bool = True) -> str | None:
     """ "Mira comes in" for "Tell me when Mira comes in"; None for "Tell me when Mira came in"."""
-    text = tidy(text)
+    if len(text := tidy(text)) > words.LONGEST_SENTENCE:
+        return None
     if (asked := _BEFORE_ASKING.fullmatch(text)) and not parted(asked["lead"]).rest:
         text = f"{asked['rest']} {asked['lead']}"
     if (bare := _BARE.fullmatch(text)) and parted(text).found and not re.search(_TELL, text, re.I):

@@ -41,7 +41,7 @@ def test_a_second_name_asks_and_the_reply_is_about_that_frame(named, assistant):
         asked = named(20, "This is Ann")
         assert (asked.kind, asked.concepts) == ("question", ("Mira", "Ann"))
         assert colours(assistant) == before
-        named(20, reply, at=25 if assistant.time >= 25 else None)
+        named(20, reply)
         assert colours(assistant) == after, reply
         if after != before:
             assert assistant.concepts()[-1].was == (() if "else" in reply else ("Mira",))
@@ -156,8 +156,9 @@ def test_forgetting_a_merged_name_does_not_erase_the_other(named, assistant):
 
 def test_an_old_name_says_what_it_became(named, assistant):
     named(10, "Rename Mira to Myra")
-    named(10, "Rename Myra to Rose")
-    named(10, "Rename Rose to Ann")
+    named(10, "Rename her to Rose")
+    named(10, "Rename Rose to ann")
+    named(10, "Rename ann to Ann")
     uses = ["Is Mira here?", "was myra ever here", "Tell me about Rose", "That isn't Mira"]
     uses += ["Tell me when Mira comes in", "Rename Mira to Bo", "Save all clips of Mira"]
     uses += ["/Sightings When was Mira here?", "Merge Tom into Mira", "This is Mira"]

@@ -76,11 +76,12 @@ function describe() {
 
   picture.hidden = !frame;
   root.classList.toggle("stale", Boolean(trouble));
-  root.classList.toggle("held", stage.isHeld);
+  $("#held").hidden = !stage.isHeld || !frame;
+  if (frame) setText($("#held"), `Paused at ${when(frame.stream, frame.time)}`);
   canvas.ariaLabel = `${state.selected}${names.length ? `, showing ${names.join(", ")}` : ""}`;
   setText($("#veil"), stream ? veil(frame, trouble) : "No stream is open.");
   setText($("h2", root), stream?.name ?? "");
-  showHealth($(".health", root), stage.isHeld ? { word: "Held", tone: "over" } : (now ?? {}));
+  showHealth($(".health", root), now ?? { word: "" });
   setText($(".clock", root), frame ? when(frame.stream, frame.time) : "");
   $("#point").disabled = !frame || !state.online;
   showBoxes(boxes);
@@ -102,10 +103,10 @@ function showBoxes(boxes) {
     return node;
   };
   reconcile($("#boxes"), boxes, (each) => each.name ?? unnamed++, make, (node, subject) => {
-    const label = subject.name ?? (subject.stranger ? `Stranger ${subject.stranger}` : "Who?");
+    const label = subject.name ?? (subject.stranger ? `Stranger ${subject.stranger}` : "No name");
     subjects.set(node, subject);
     setText(node.firstChild, label);
-    node.ariaLabel = subject.name ? `${label}: name again` : `Name ${label.replace("Who?", "them")}`;
+    node.ariaLabel = subject.name ? `${label}: name again` : `${label}: give a name`;
     node.style.zIndex = Math.round(100 * (1 - area(subject)));
     node.classList.toggle("high", subject.box[1] < 0.08);
     place(colour(node, subject.name), subject.box);
