@@ -49,6 +49,7 @@ _POINTING = [
     r"(?P<subject>(?:this|that|these|those)(?: .+?)??|here|it|he|she|they|i|(?:the|my|our|on) .+?)"
     rf"{_IS}:? (?P<rest>.+)",
     r"(?P<subject>)(?:thats|meet|say h(?:i|ello) to|introducing) (?P<rest>.+)",
+    r"(?P<subject>)remember (?P<rest>\{[^{}]+\}(?:, .+)?)",
 ]
 _PLACING = r"(?P<rest>.+?) is (?P<subject>(?:the .+|(?:on|in|at) the (?:left|right|middle)))"
 
