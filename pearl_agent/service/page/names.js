@@ -13,6 +13,7 @@ import { attempt, toast } from "./toasts.js";
 const section = $("#named");
 /** Any change may give a name another picture at the same address. */
 let revision = Date.now();
+let lastTold = null;
 
 export const portraitKey = (name) => `${revision} ${name}`;
 
@@ -31,7 +32,7 @@ async function load() {
 export function showLastSeen(button, visit) {
   setText(button, lastSeen(visit));
   button.disabled = !visit;
-  button.onclick = () => play(visit);
+  button.onclick = () => play(visit, { onlyEnd: true });
 }
 
 function card({ name, kind }) {
@@ -57,7 +58,9 @@ function update(node, { name, kind, description, was, last_seen: visit }) {
 
 /** Tells of a change that was made, and offers to take it back. */
 export function changed({ message }, { canUndo = true } = {}) {
-  toast(message, { action: canUndo ? ["Undo", undo] : undefined });
+  // Undo takes back the last change, which an older message is no longer about.
+  lastTold?.remove();
+  lastTold = toast(message, { action: canUndo ? ["Undo", undo] : undefined });
   emit("changed");
 }
 
@@ -72,8 +75,9 @@ function rename(old) {
       await renamed(false);
     } catch (error) {
       if (error.status !== 409) throw error;
-      const merged = `${name} is already a name. Merged, ${name} has the pictures and visits of both. You can undo it.`;
-      question({ title: `Merge ${old} into ${name}?`, text: merged, button: "Merge" }, () => renamed(true));
+      const title = `Merge ${old} into ${name}?`;
+      const text = `${name} is a name already, and would get the pictures and visits of both.`;
+      question({ title, text, button: "Merge" }, () => renamed(true));
     }
   });
 }
@@ -81,7 +85,8 @@ function rename(old) {
 const forget = (name) =>
   attempt(async () => {
     const { message: text } = await get("/api/names/forgetting", { name });
-    question({ title: `Forget ${name}?`, text, button: "Forget for good", isFinal: true }, async () => {
+    const asked = { title: `Forget ${name}?`, text, button: "Forget for good", isFinal: true };
+    question(asked, async () => {
       changed(await post("/api/names/forget", { name, confirm: true }), { canUndo: false });
       recall();
     });
