@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,6 @@ from fastapi.concurrency import run_in_threadpool
 from pearl_agent.exports.footage import Piece
 from pearl_agent.memory.moment import STORED_SIDE
 from pearl_agent.types import Evidence, Frame, Image
-from pearl_agent.video.pictures import shrink
 from pearl_agent.video.sound import FOR_PEOPLE
 from pearl_agent.video.writing import write_mp4
 
@@ -42,7 +42,7 @@ def _encoded(piece: Piece) -> bytes:
     fps, track = min(piece.fps, _FASTEST), piece.source and piece.source.soundtrack
     with (
         TemporaryDirectory(prefix="pearl-") as folder,
-        closing(piece.images(fps)) as images,
+        closing(replace(piece, side=STORED_SIDE).images(fps)) as images,
         closing(track.tape(piece.part.start, FOR_PEOPLE)) if track else nullcontext() as sound,
     ):
         path = Path(folder, "replay.mp4")
@@ -52,6 +52,5 @@ def _encoded(piece: Piece) -> bytes:
 
 def _playable(image: Image) -> Image:
     """Phones decode only halved colour planes, which need even sides."""
-    image = shrink(image, STORED_SIDE)
     height, width = image.shape[:2]
     return image[: height - height % 2 or 1, : width - width % 2 or 1]

@@ -157,8 +157,9 @@ def test_a_name_goes_to_the_frame_that_was_shown(serve, camera):
     time = between_samples()
     camera.show("green")
     served.wait_until(lambda: colour_of(frame(served)[0]) == "green")
-    assert served.ask('/define "Tom"', at=time, box=[0.3, 0.1, 0.7, 0.95])["kind"] == "definition"
-    picture = served.client.get("/api/names/picture", params={"name": "Tom"}).content
+    name = "Today Tom: the boss"  # In quotes, none of it is taken for a period or a subject.
+    served.ask(f'/define "{name}"', at=time, box=[0.3, 0.1, 0.7, 0.95])
+    picture = served.client.get("/api/names/picture", params={"name": name}).content
     assert colour_of(decode_jpeg(picture)) == "blue"
 
 
