@@ -61,6 +61,7 @@ class Asking(TypedDict, total=False):
     """The options of a multiple-choice question, in each order to be tried."""
     history: bool
     """False keeps the turn out of the conversation, and the conversation out of the turn."""
+    by_agent: bool
     placed: bool
     """False if this stream is only one of several that the sender may mean."""
     conversation: str

@@ -15,7 +15,8 @@ def undo(runtime: ToolRuntime[Context]) -> tuple[str, Finding]:
     """Take back the last naming, correction, rename or merge."""
     if is_by_a_model(runtime.state):
         raise InputError("Only you can take a change back. Try /undo.")
-    context = runtime.context
+    if (context := runtime.context).request.by_agent:
+        raise InputError("Only the user can take a change back, in the chat or on the page.")
     steps = take_back(context.memory, context.sight.looks.impressions)
     names = [name for step in steps for name in step[1:] if name in context.names()]
     return undone(steps), Finding(concepts=tuple(names), ends_as="correction")

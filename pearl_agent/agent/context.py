@@ -50,6 +50,8 @@ class Request:
     """The subject that the user points at."""
     history: bool = True
     cancel: threading.Event = field(default_factory=threading.Event)
+    by_agent: bool = False
+    """Whether another agent sent it. Like a model, that may erase nothing."""
     placed: bool = True
     """False if several streams are open, and the sender has chosen none of them."""
     conversation: str = ""

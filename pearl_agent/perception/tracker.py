@@ -28,6 +28,7 @@ _PLACE_WEIGHT = 0.2
 _RECALLED = 3
 """A subject is compared with this many of a track's latest sightings."""
 _OTHER_FACE = -0.25
+_SAME_SIZE = 1.5
 _SAME_VIEW = 0.6
 _AMPLE_AREA = 0.02
 _EDGE = 0.01
@@ -185,7 +186,10 @@ def _with_faces(likeness: Matrix, subjects: Sequence[Subject]) -> Matrix:
     faces = {row: s.face for row, s in enumerate(subjects) if s.face and s.face.quality > GOOD_FACE}
     fit, both = likeness.copy(), np.ix_(list(faces), list(faces))
     alike = face_likeness(list(faces.values()), list(faces.values()))
-    fit[both] = np.where(alike < _OTHER_FACE, -1, np.maximum(fit[both], alike))
+    # Between boxes of one size the framing excuses nothing, so a look that differs counts against.
+    areas = np.log([subjects[row].box.area + 1e-9 for row in faces])
+    against = np.minimum(fit[both], 0) * (np.abs(areas[:, None] - areas) < np.log(_SAME_SIZE))
+    fit[both] = np.where(alike < _OTHER_FACE, -1, np.maximum(fit[both], alike + against))
     return fit
 
 

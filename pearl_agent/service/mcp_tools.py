@@ -105,7 +105,9 @@ def _add_turns(server: MCPServer, reception: Reception) -> None:
     ) -> Answered:
         """Say anything that the chat takes: "Where is Mira?", "This is Tofu", "Stop watching"."""
         with _explained():
-            return await _turn(reception.ask(text, stream, conversation=conversation))
+            return await _turn(
+                reception.ask(text, stream, conversation=conversation, by_agent=True)
+            )
 
     @server.tool("Watch", annotations=_ADDS)
     async def watch(event: str, stream: Stream = None) -> Answered:

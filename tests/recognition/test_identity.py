@@ -110,6 +110,16 @@ def test_someone_who_is_found_twice_is_not_handed_to_a_look_alike_s_track(door):
     assert len(twins.sightings) == 1
 
 
+def test_a_weak_face_links_only_where_the_framing_excuses_another_look():
+    def trails(box):
+        other = person(2, face=1, box=box)
+        other = replace(other, face=other.face._replace(vector=vector(501) + 0.85 * vector(7)))
+        seen = person(1, face=1), other
+        return len(Tracker([Look("door", t, 0, (it,)) for t, it in enumerate(seen)]).trails)
+
+    assert (trails(Box(0.1, 0.1, 0.3, 0.9)), trails(Box(0, 0, 0.8, 1))) == (2, 1)
+
+
 def test_a_cut_ends_a_track(door):
     door.names("Mira", person(1)).sees(3, person(1, turned=25)).cut()
     assert door.sees(3, person(1, turned=50, left=0.6)).visits("Mira") == [(0, 3)]

@@ -73,6 +73,7 @@ async def check_reading(client):
 
 
 async def check_writing(client):
+    assert "Only the user" in await refusal(client, "Ask", text="undo that")
     assert (await call(client, "Register_Concept", name="Gus", at=13))["kind"] == "definition"
     assert len((await call(client, "Timeline", names=["Gus"]))["visits"]) == 1
     assert (await call(client, "Watch", event="Gus comes in"))["kind"] == "watch"
