@@ -111,6 +111,8 @@ def _arguments(tool: BaseTool, text: str) -> dict[str, str]:
 
 def _define_arguments(text: str) -> dict[str, str]:
     """`NAME`, `NAME photo.jpg`, `NAME the last 3 seconds` or `NAME: the one on the left`."""
+    if quoted := re.fullmatch(r'"([^"]+)"', text):
+        return {"name": quoted[1]}
     arguments = {}
     match = _PHOTO.fullmatch(text)
     if match and (path := match[2].strip("\"'")).lower().endswith(PHOTO_ENDINGS):

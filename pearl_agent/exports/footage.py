@@ -41,6 +41,8 @@ class Piece:
     source: FileSource | None
     seconds: float
     """Less than the part's length, if the memory has only some of it."""
+    side: int = MAX_FRAME_SIDE
+    """A file's pictures are shrunk to fit it."""
 
     @cached_property
     def fps(self) -> float:
@@ -113,7 +115,7 @@ class Piece:
         if self.source:
             with closing(self.source.shots(self.part.start)) as shots:
                 for shot in shots:
-                    yield shot.image(MAX_FRAME_SIDE), shot.time + shot.duration - self.part.start
+                    yield shot.image(self.side), shot.time + shot.duration - self.part.start
             return
         elapsed = 0.0
         for still, seconds in _stored(self.moment, self.part):
