@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import chardet
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -69,7 +70,7 @@ class Cues:
 def read_subtitles(path: Path, origin: float = 0.0) -> Cues:
     """`origin` is the time that the file gives to the video's first frame."""
     label = repr(str(path))
-    text = _tidied(files.read_text(path, files.SUBTITLES))
+    text = _tidied(_text_of(files.read_bytes(path, files.SUBTITLES), label))
     # Left to guess, FFmpeg would stumble on a title, and would follow a playlist's links.
     if header := re.search(r"^\[(Script Info|Events)\]", text, re.MULTILINE | re.IGNORECASE):
         kind, text = "ass", text[header.start() :]
@@ -122,6 +123,20 @@ def embedded(connect: Callable[[], InputContainer], picture: int, origin: float)
             yield from _cues(container, ranked[0][-1], picture, origin)
 
     return Cues(read(), "the video") if ranked else None
+
+
+def _text_of(data: bytes, label: str) -> str:
+    """SRT has no encoding of its own, and is as often in a Windows code page as in UTF-8."""
+    encoding = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        max_bytes=len(data) + 1,
+    )["encoding"]
+    text = data.decode(encoding or "utf-8", "replace")
+    if encoding and not encoding.lower().startswith("utf") and not text.isascii():
+        logger.warning("Reading %s as %s. If letters are wrong, save it as UTF-8.", label, encoding)
+    return text
 
 
 def _tidied(text: str) -> str:

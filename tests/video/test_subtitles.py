@@ -55,6 +55,8 @@ Dialogue: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,{\p1}m 0 0 l 100 0 100 100{\p0
 SAVED = {
     "plain": lambda text: text.encode(),
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "unicode": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "ansi": lambda text: text.replace("♪", "").encode("cp1252"),
     "old mac": lambda text: text.replace("\n", "\r").rstrip().encode(),
     "controls": lambda text: text.replace("gare,", "\x1b[32mgare,\x1b[0m\x00").encode(),
     "titled": lambda text: f"\nMy film\n\n{text}".replace("\n", " \n").encode(),
@@ -70,13 +72,7 @@ def read(tmp_path, data):
 @pytest.mark.parametrize("text", [SRT, VTT, ASS], ids=["srt", "vtt", "ass"])
 def test_every_way_of_saving_them_gives_the_same_words(tmp_path, text, saved, caplog):
     assert read(tmp_path, SAVED[saved](text)) == SAID
-    assert not caplog.messages
-
-
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_another_encoding_is_refused_and_never_guessed(tmp_path, encoding):
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        read(tmp_path, SRT.encode(encoding, "ignore"))
+    assert len(caplog.messages) == (saved == "ansi")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +108,7 @@ def test_rolling_captions_say_each_line_once(tmp_path):
     assert [each.text for each in read(tmp_path, text)] == ["the budget", "is late", "is late"]
 
 
-@pytest.mark.parametrize("data", [b"", b"Just words.\n", b"\x00\x01" * 99, b"WEBVTT\n"])
+@pytest.mark.parametrize("data", [b"", b"Just words.\n", b"\x00\x01\xff" * 99, b"WEBVTT\n"])
 def test_a_file_without_cues_is_refused(tmp_path, data):
     with pytest.raises(InputError, match="holds no subtitles"):
         read(tmp_path, data)
