@@ -176,7 +176,7 @@ def folder(tiny, tmp_path):
     ("file", "content", "complaint"),
     [
         ("model.safetensors", "cut short", "Cannot load"),
-        ("config.json", "{", "Cannot load"),
+        ("config.json", "{", "is not JSON"),
         ("config.json", '{"model_type": "bert"}', "is a bert model"),
         ("config.json", '{"auto_map": {"AutoConfig": "own.Config"}}', "--trust-remote-code"),
         ("chat_template.jinja", "", "no chat template"),
