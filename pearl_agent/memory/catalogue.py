@@ -162,6 +162,10 @@ class Catalogue:
         self.rows("DELETE FROM sqlite_sequence")
         self._db.executemany("INSERT INTO sqlite_sequence VALUES (?, ?)", counters)
 
+    @property
+    def revision(self) -> int:
+        return self._db.total_changes
+
     def size(self) -> int:
         """Bytes in the file once its log has been folded in."""
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))

@@ -96,6 +96,11 @@ class Memory:
     def close(self) -> None:
         self._opened.close()
 
+    @property
+    def revision(self) -> int:
+        """For the writer, it rises with every change."""
+        return self._catalogue.revision
+
     def bind(self, role: Role, name: str) -> None:
         """Record which model makes the vectors, and refuse another once there are any."""
         binding.bind(self._catalogue, role, name)

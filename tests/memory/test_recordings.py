@@ -35,7 +35,12 @@ def run(pearl, tmp_path):
 def week(run, stage, tmp_path):
     shutil.copy(stage, tmp_path / "monday.mp4")
     write_mp4(tmp_path / "tuesday.mp4", stage_frames([(3, []), (4, [actor("red", 0.6)])]), 10)
-    run("monday", "1 This is Mira.", "9 Tell me when Mira comes in on monday", "22 Is the kettle on?")
+    run(
+        "monday",
+        "1 This is Mira.",
+        "9 Tell me when Mira comes in on monday",
+        "22 Is the kettle on?",
+    )
     run("tuesday", "2 When did you last see Mira?", "6 Is Mira here?")
 
 

@@ -1,6 +1,6 @@
 """dlib's face models: a HOG detector, five landmarks, and a ResNet that describes the face."""
 
-import threading
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pearl_agent.errors import InputError
+from pearl_agent.models.apart import Apart
 from pearl_agent.models.converted import kept
 from pearl_agent.models.interface import FoundFace
 from pearl_agent.types import Box, Image
@@ -23,7 +24,11 @@ _SAME_PERSON = 0.5
 
 
 class DlibFaces:
-    """A `FaceReader`. May be called from several threads."""
+    """A `FaceReader`. May be called from several threads.
+
+    dlib holds Python's lock for tenths of a second at each face, which would stop every picture
+    and request. So it runs in a process of its own.
+    """
 
     smallest = 80
 
@@ -37,6 +42,17 @@ class DlibFaces:
                 f"There is no {missing[0]} in {folder}. Give --face-model {NAME}, off, or a "
                 "folder with dlib's weights."
             )
+        self._apart = Apart().load(partial(_Dlib, folder))
+
+    def find(self, image: Image) -> list[FoundFace]:
+        found: list[FoundFace] = self._apart.find(image)
+        return found
+
+
+class _Dlib:
+    info = None
+
+    def __init__(self, folder: Path) -> None:
         before = [pool.filepath for pool in ThreadpoolController().lib_controllers]
         try:
             import dlib
@@ -47,37 +63,35 @@ class DlibFaces:
         except (ImportError, RuntimeError) as error:
             cause = " ".join(str(error).split())
             raise InputError(f"The face model cannot load: {cause}. {_HOW_TO_INSTALL}") from None
-        # Beside torch's threads, those of its own BLAS make it twenty times slower.
+        # Beside other models' threads, those of its own BLAS make it twenty times slower.
         for pool in ThreadpoolController().lib_controllers:
             if pool.filepath not in before:
                 pool.set_num_threads(1)
-        self._lock = threading.Lock()
 
     def find(self, image: Image) -> list[FoundFace]:
         image, (height, width) = np.ascontiguousarray(image), image.shape[:2]
-        with self._lock:
-            places, scores, _ = self._detector.run(image)
-            return [
-                FoundFace(
-                    Box(
-                        place.left() / width,
-                        place.top() / height,
-                        place.right() / width,
-                        place.bottom() / height,
-                    ),
-                    min(1.0, score),
-                    np.array(
-                        self._network.compute_face_descriptor(image, self._landmarks(image, place)),
-                        np.float32,
-                    )
-                    / _SAME_PERSON,
+        places, scores, _ = self._detector.run(image)
+        return [
+            FoundFace(
+                Box(
+                    place.left() / width,
+                    place.top() / height,
+                    place.right() / width,
+                    place.bottom() / height,
+                ),
+                min(1.0, score),
+                np.array(
+                    self._network.compute_face_descriptor(image, self._landmarks(image, place)),
+                    np.float32,
                 )
-                for place, score in zip(places, scores, strict=True)
-            ]
+                / _SAME_PERSON,
+            )
+            for place, score in zip(places, scores, strict=True)
+        ]
 
 
 def _finder(dlib: Any, folder: Path) -> Any:
-    """Unpacking the built-in one holds Python's lock for a third of a second, so it is kept."""
+    """Unpacking the built-in one takes a third of a second, so it is kept."""
 
     def unpack(place: Path) -> None:
         dlib.get_frontal_face_detector().save(str(place / "finder.svm"))

@@ -7,9 +7,10 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from threading import Event
-from typing import Literal
+from threading import Condition, Event
+from typing import Literal, TypeVar
 
+from cachetools import LRUCache, cached
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
@@ -32,6 +33,7 @@ from pearl_agent.video.pictures import decode_photo, encode_jpeg, shrink
 router = APIRouter(prefix="/api", tags=["names"])
 
 _SIDE = 384
+Row = TypeVar("Row")
 
 
 class Jpeg(Response):
@@ -73,7 +75,7 @@ class Unmasking(BaseModel):
 @router.get("/names")
 def names(service: Running) -> list[Named]:
     """As `pearl memory concepts --json`."""
-    return [Named(**entry.to_json()) for entry in roster(s)] if (s := _sight(service)) else []
+    return _listed(service, _named)
 
 
 @router.get("/names/picture", response_class=Jpeg)
@@ -126,9 +128,7 @@ def forget(service: Running, body: Forgetting) -> Message:
 @router.get("/strangers")
 def unnamed(service: Running) -> list[Unnamed]:
     """The last to have been seen comes first."""
-    every = sorted(_strangers(service).values(), key=lambda each: each.last_seen, reverse=True)
-    visits = {each.number: each.visits for each in every}
-    return [Unnamed(number=n, visits=len(own), last_seen=own[-1]) for n, own in visits.items()]
+    return _listed(service, _unnamed)
 
 
 @router.get("/strangers/picture", response_class=Jpeg)
@@ -155,6 +155,27 @@ def _looking_up() -> Iterator[None]:
         yield
     except InputError as error:
         raise Refusal(404, str(error)) from None
+
+
+def _listed(service: Service, make: Callable[[Sight], list[Row]]) -> list[Row]:
+    """Clients share a listing until the memory changes."""
+
+    return _worked_out(service, make, service.memory.revision)
+
+
+@cached(LRUCache(4), condition=Condition())
+def _worked_out(service: Service, make: Callable[[Sight], list[Row]], revision: int) -> list[Row]:
+    return make(sight) if (sight := _sight(service)) else []
+
+
+def _named(sight: Sight) -> list[Named]:
+    return [Named(**entry.to_json()) for entry in roster(sight)]
+
+
+def _unnamed(sight: Sight) -> list[Unnamed]:
+    every = sorted(strangers(sight).values(), key=lambda each: each.last_seen, reverse=True)
+    visits = {each.number: each.visits for each in every}
+    return [Unnamed(number=n, visits=len(own), last_seen=own[-1]) for n, own in visits.items()]
 
 
 def _sight(service: Service) -> Sight | None:
