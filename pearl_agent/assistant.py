@@ -347,7 +347,9 @@ class Assistant:
 
         playhead = Playhead(self.source, memory, stream, new_recorder, shedding)
         overhearing = Overhearing(library.watches, memory, stream, self.models)
-        self._observer = Observer(playhead, library.sight, library.watches, overhearing)
+        self._observer = Observer(
+            playhead, library.sight, library.watches, overhearing, library.observing
+        )
         listener = self._ears.listener(memory, stream, Scribe(self._transcriber))
         observer = self._observer if library.recognises else None
         return Feed(playhead, library.worker, observer, listener)

@@ -21,6 +21,8 @@ from pearl_agent.memory.changes import Step
 from pearl_agent.memory.dropping import Dropped
 from pearl_agent.memory.forgetting import Forgotten
 from pearl_agent.memory.moment import Moment
+from pearl_agent.models.device import threads
+from pearl_agent.models.sharing import Turnstile
 from pearl_agent.perception.tracks import block_of
 from pearl_agent.recognition.blocks import Place
 from pearl_agent.recognition.impressions import Impressions
@@ -45,6 +47,8 @@ class Library:
         self.recognises = settings.method == "grounded"
         self.stream_graph = build_stream_graph(grounded=self.recognises)
         self.readings = Readings()
+        self.observing = Turnstile(max(1, threads() // 2))
+        """Looking at the present may take half of the cores, so that indexing never starves."""
         self._feeds: dict[str, Feed] = {}
         addresses = addresses_of(settings.notify)
         with ExitStack() as opened:

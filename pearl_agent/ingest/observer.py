@@ -18,6 +18,7 @@ from pearl_agent.lookup.watches import Sample, Watches
 from pearl_agent.memory.moment import Moment
 from pearl_agent.memory.notices import Notice
 from pearl_agent.memory.watches import Standing
+from pearl_agent.models.sharing import Turnstile
 from pearl_agent.query import Scene
 from pearl_agent.recognition.moves import Moves
 from pearl_agent.recognition.sight import Sight
@@ -41,7 +42,9 @@ class Observer:
         sight: Callable[[Moment], Sight],
         watches: Watches,
         overhearing: Overhearing,
+        turnstile: Turnstile,
     ) -> None:
+        self._turnstile = turnstile
         self._overhearing, self._played = overhearing, playhead.time
         self._playhead, self._sight, self._watches = playhead, sight, watches
         self._sampled: float | None = None
@@ -129,15 +132,21 @@ class Observer:
             while True:
                 with self._changed:
                     self._changed.wait_for(lambda: self._next or self._stopping, _LISTEN_SECONDS)
-                    waiting, self._next = self._next, None
                 if self._stopping:
                     return
-                if waiting:
-                    self._observe(*waiting)
+                if self._next:
+                    with self._turnstile.passed():
+                        self._observe_newest()
                 with suppress(ModelError):
                     self._overhear()
         except BaseException as error:
             self._failure = error
+
+    def _observe_newest(self) -> None:
+        with self._changed:
+            waiting, self._next = self._next, None
+        if waiting and not self._stopping:
+            self._observe(*waiting)
 
     def _observe(self, moment: Moment, unbroken: float) -> None:
         sight, scenes = self._sight(moment), self._watched()

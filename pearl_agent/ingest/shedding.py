@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 log = logging.getLogger(__name__)
 
-_THINNING = 16.0
+_THINNING = 10.0
 """For each this many seconds that wait, one more changed frame in a row is dropped."""
 _MOST_IN_A_ROW = 2
 """Beyond this, a track could not be followed across them."""
-_SWAMPED, _RECOVERED = 90.0, 30.0
+_SWAMPED, _RECOVERED = 40.0, 20.0
 
 
 class Shedding:

@@ -73,3 +73,23 @@ class RightOfWay:
         """Wait until no answer is being made, but no longer than this."""
         with self._changed:
             self._changed.wait_for(lambda: not self._answers, seconds)
+
+
+class Turnstile:
+    """Lets so many threads in at a time, in the order in which they came, as no semaphore does."""
+
+    def __init__(self, width: int) -> None:
+        self._width, self._changed = width, threading.Condition()
+        self._line: list[object] = []
+
+    @contextmanager
+    def passed(self) -> Iterator[None]:
+        with self._changed:
+            self._line.append(ticket := object())
+            self._changed.wait_for(lambda: ticket in self._line[: self._width])
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._line.remove(ticket)
+                self._changed.notify_all()

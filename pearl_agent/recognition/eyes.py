@@ -19,7 +19,7 @@ from pearl_agent.toolkit import Models
 from pearl_agent.types import Image, Subject, Vector
 from pearl_agent.video.pictures import decode_jpeg
 
-_PICTURES = 128
+_PICTURES = 384
 """How many pictures' results are kept."""
 _SAMPLE_GAP = 0.99
 _NEW_SCENE = 0.1

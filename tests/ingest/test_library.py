@@ -82,7 +82,7 @@ def recorded(tmp_path, behind, scenes):
 BUSY = [(16, [actor("red", move="windmill", starts=(0,), seconds=16)])]
 
 
-@pytest.mark.parametrize(("behind", "kept"), [(8, 16), (20, 8), (60, 6)])
+@pytest.mark.parametrize(("behind", "kept"), [(8, 16), (15, 8), (30, 6)])
 def test_a_stream_that_is_behind_keeps_fewer_frames_and_is_still_watched(tmp_path, behind, kept):
     clips, _ = recorded(tmp_path, lambda _: behind, BUSY)
     times = [time for clip in clips for time in clip.times]
@@ -91,13 +91,13 @@ def test_a_stream_that_is_behind_keeps_fewer_frames_and_is_still_watched(tmp_pat
 
 
 def test_frames_that_cost_nothing_are_never_dropped(tmp_path):
-    clips, _ = recorded(tmp_path, lambda _: 60, [(8, [actor("red")])])
+    clips, _ = recorded(tmp_path, lambda _: 30, [(8, [actor("red")])])
     assert sum(len(clip.times) for clip in clips) == 8
 
 
 def test_a_swamped_stream_leaves_a_gap_until_it_has_well_recovered(tmp_path):
     def behind(time):
-        return 0 if time < 4 or time >= 12 else math.inf if time < 8 else 60
+        return 0 if time < 4 or time >= 12 else math.inf if time < 8 else 30
 
     _, covered = recorded(tmp_path, behind, BUSY)
     assert [(round(start), round(end)) for start, end in covered] == [(0, 4), (12, 16)]

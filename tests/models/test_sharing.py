@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pearl_agent.models.sharing import Batcher, remembering
+from pearl_agent.models.sharing import Batcher, Turnstile, remembering
+from tests.video.servers import wait_until
 
 
 def test_what_comes_during_one_run_makes_up_the_next_batch():
@@ -45,3 +46,20 @@ def test_threads_that_ask_the_same_share_one_piece_of_work():
     with ThreadPoolExecutor(4) as pool:
         assert "".join(pool.map(remembering(work, 8), "aabb")) == "AABB"
     assert sorted(calls) == ["a", "b"]
+
+
+def test_a_turnstile_lets_threads_in_by_their_order():
+    turnstile, order, threads = Turnstile(1), [], []
+
+    def enter(number):
+        with turnstile.passed():
+            order.append(number)
+
+    with turnstile.passed():
+        for number in range(3):
+            threads.append(threading.Thread(target=enter, args=(number,)))
+            threads[-1].start()
+            wait_until(lambda: len(turnstile._line) == len(threads) + 1)
+        assert order == []
+    enter("again")
+    assert order == [0, 1, 2, "again"]
