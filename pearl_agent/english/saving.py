@@ -15,7 +15,8 @@ _POLITE = (
 )
 _SAVE = re.compile(rf"{_POLITE}(?P<verb>save|export|download)\b:?(?: me\b)?(?P<what>.*)", re.I)
 _MAKE = re.compile(
-    rf"{_POLITE}(?:make|create|generate|write|cut|take|grab|extract)(?: me| out)? (?P<what>.+)",
+    rf"{_POLITE}(?:make|create|generate|write|cut|take|grab|extract|produce|build|compile"
+    r"|assemble|(?:put|stitch|splice|edit)(?= together))(?: me| out| together)? (?P<what>.+)",
     re.I,
 )
 _SHOW = re.compile(

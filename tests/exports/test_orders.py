@@ -69,6 +69,10 @@ def read(text):
             {"pick": "all", "names": ("Sam", "Greg"), "together": True},
         ),
         ("Make a reel of Mary Jane", {"form": "reel", "pick": "all", "names": ("Mary Jane",)}),
+        (
+            "put together a reel of Mary Jane",
+            {"form": "reel", "pick": "all", "names": ("Mary Jane",)},
+        ),
         ("Save a photo of him as sam.jpeg", PICTURE | SAM | {"pick": "any", "file": "sam.jpeg"}),
         ("Save Sam as a picture", PICTURE | SAM),
         (
