@@ -43,7 +43,6 @@ from pearl_agent.types import Box, Evidence, Frame, Image
 from pearl_agent.video.opening import open_source
 from pearl_agent.video.source import Shot, Source
 
-_LAG_CLIPS = 1000
 _SPEECH_COURTESY = 2.0
 """Seconds for which a voice waits for an answer to end, since both need the same processor."""
 
@@ -169,10 +168,8 @@ class Assistant:
     @property
     def lag(self) -> float:
         """Seconds of this stream that search cannot find yet."""
-        waiting = self.memory.pending(_LAG_CLIPS, looks=self._method.recognises)
         unheard = self._feed.listener.lag if self._feed.listener else 0.0
-        own = (clip for clip in waiting if clip.stream == self.stream.name)
-        return max(unheard, sum(clip.end - clip.start for clip in own))
+        return max(unheard, self.library.lag(self.stream))
 
     @property
     def thinned(self) -> int:

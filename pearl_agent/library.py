@@ -32,6 +32,8 @@ from pearl_agent.recognition.upkeep import Upkeep
 from pearl_agent.result import Seen
 from pearl_agent.toolkit import Models
 
+_LAG_CLIPS = 1000
+
 
 class Library:
     """What the assistants of several streams share. Any thread may use it.
@@ -87,6 +89,11 @@ class Library:
     def leave(self, feed: Feed) -> None:
         if self._feeds.get(name := feed.playhead.stream.name) is feed:
             del self._feeds[name]
+
+    def lag(self, stream: Stream) -> float:
+        """Seconds of a stream that are stored and not yet indexed."""
+        waiting = self.memory.pending(_LAG_CLIPS, looks=self.recognises)
+        return sum(clip.end - clip.start for clip in waiting if clip.stream == stream.name)
 
     def bind_models(self) -> None:
         """Raise if a model that is loaded is not the one that the memory was made with."""

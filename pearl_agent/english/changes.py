@@ -54,13 +54,13 @@ def listed(concept: Concept, last_seen: Evidence | None, moment: Moment) -> str:
 
 
 def _counts(gone: Forgotten) -> str:
-    seen = f"the sightings of {_count(gone.visits, 'visit')}" if gone.visits else "no sighting"
+    seen = f"the sightings of {counted(gone.visits, 'visit')}" if gone.visits else "no sighting"
     more = {"utterance": gone.utterances, "watch": gone.watches, "notice": gone.notices}
-    others = (_count(count, noun) for noun, count in more.items() if count)
-    return joined([_count(gone.views, "view"), seen, _count(gone.exchanges, "turn"), *others])
+    others = (counted(count, noun) for noun, count in more.items() if count)
+    return joined([counted(gone.views, "view"), seen, counted(gone.exchanges, "turn"), *others])
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{('es' if noun == 'watch' else 's') * (number != 1)}"
 
 

@@ -1,5 +1,6 @@
 """What is said before and after a stream is dropped."""
 
+from pearl_agent.english.changes import counted
 from pearl_agent.memory.dropping import Dropped
 
 
@@ -12,5 +13,5 @@ def dropped(it: Dropped) -> str:
 
 
 def _with(it: Dropped) -> str:
-    clips, turns = "clip" + "s" * (it.clips != 1), "turn" + "s" * (it.exchanges != 1)
-    return f"with {it.clips} {clips}, its speech, its notices and {it.exchanges} {turns}"
+    clips, turns = counted(it.clips, "clip"), counted(it.exchanges, "turn")
+    return f"with {clips}, its speech, its notices and {turns}"

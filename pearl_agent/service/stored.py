@@ -12,8 +12,6 @@ from pearl_agent.service.reception import Reception
 from pearl_agent.service.schemas import StreamStatus
 from pearl_agent.toolkit import Models
 
-_LAG_CLIPS = 1000
-
 
 class Stored(Reception):
     def __init__(self, settings: Settings) -> None:
@@ -29,13 +27,12 @@ class Stored(Reception):
     def statuses(self) -> list[StreamStatus]:
         with self.reading() as library:
             memory = library.memory
-            waiting = memory.pending(_LAG_CLIPS, looks=library.recognises)
             return [
                 StreamStatus(
                     name=stream.name,
                     time=max((end for _, end in memory.covered(stream)), default=0.0),
                     state="stored",
-                    lag=sum(c.end - c.start for c in waiting if c.stream == stream.name),
+                    lag=library.lag(stream),
                     visible=[],
                     live=stream.epoch is not None,
                     epoch=stream.epoch,
