@@ -25,7 +25,6 @@ _RENAMING = {
 }
 _ARGUMENT = re.compile(r"""(?:(\w+)=)?(?:"([^"]*)"|'([^']*)'(?!\S)|(\S+))""")
 _SLOT = re.compile(r"\{(\w+)\}")
-_POLITE = r"(?:(?:ok|okay|so|and|now|please|pearl|can you|could you|would you)\b[ ,]*)*"
 _FILLERS = words.ARTICLES | words.listed("please me you can could is are was it this that")
 
 
@@ -55,7 +54,7 @@ def example_call(text: str, tools: Sequence[BaseTool], names: Collection[str]) -
     text = tidy(text).rstrip(".?! ")
     examples = [(tool, e) for tool in tools for e in (tool.extras or {}).get("examples", ())]
     for tool, example in examples:
-        if match := re.fullmatch(_POLITE + _pattern(example) + "(?:,? please)?", text, re.I):
+        if match := re.fullmatch(words.POLITE + _pattern(example) + "(?:,? please)?", text, re.I):
             return ToolCall(tool.name, {k: v for k, v in match.groupdict().items() if v})
     # A phrase without arguments also stands for other ways to say much the same.
     said = _gist(text) - {word for name in names for word in words.words_of(name)}

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from pearl_agent.english.days import DAWN, PARTS_OF_A_DAY, bounds_of_day, midnight_of
+from pearl_agent.english.lengths import LENGTH, UNIT, one_of, seconds_in
 from pearl_agent.english.saying import QUOTED
 from pearl_agent.english.words import NUMBERS
 from pearl_agent.errors import InputError
@@ -13,44 +14,22 @@ from pearl_agent.memory.watches import DAY, Hours
 from pearl_agent.names import tidy
 
 _NOON, _LONGEST = DAY // 2, 365 * 86400
-_WORDS: dict[str, float] = {**NUMBERS, "thirteen": 13, "fourteen": 14, "sixteen": 16}
-_WORDS |= {"seventeen": 17, "eighteen": 18, "nineteen": 19, "seventy": 70, "eighty": 80}
-_WORDS |= {
-    f"{tens} {unit}": ten + one
-    for (tens, ten), (unit, one) in product(_WORDS.items(), repeat=2)
-    if ten >= 20 and 0 < one < 10
-}
-_AMOUNTS = _WORDS | {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3}
-_AMOUNTS |= dict.fromkeys(["half", "half a", "half an", "a half"], 0.5)
-_AMOUNTS |= {"a quarter of an": 0.25, "quarter of an": 0.25, "three quarters of an": 0.75}
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _PARTS = {part: Hours(a * 60, b * 60 % DAY) for part, (a, b) in PARTS_OF_A_DAY.items()}
 _PARTS["day"] = Hours(_PARTS["night"].closes, _PARTS["night"].opens)
-
-
-def _one_of(phrases: dict[str, float]) -> str:
-    longest_first = sorted(phrases, key=len, reverse=True)
-    return f"(?:{'|'.join(phrase.replace(' ', '[ -]') for phrase in longest_first)})"
-
-
-_AMOUNT = rf"(?:\d{{1,6}}(?:\.\d+)?|{_one_of(_AMOUNTS)}(?=[ -]))"
-_UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|(?<=\d)[smhd]|(?<=\d )[smh])"
-_HALF = r"(?: and a half)?"
-_TERM = rf"({_AMOUNT})({_HALF})[ -]?(?:(?:whole|full) )?({_UNIT})(?![a-z])({_HALF})"
-_LENGTH = rf"(?P<length>{_TERM}(?:,? ?(?:and )?{_TERM})*)"
+_LENGTH = rf"(?P<length>{LENGTH})"
 _AT_LEAST = r"(?:(?:more|longer) than|over|at least|about|around)"
 _DURATION = (
     rf"(?<![\w:.])(?P<lead>(?:for|in|spends|has spent|stays) |(?<=gone |away |here ))?"
     rf"(?P<bound>{_AT_LEAST} )?{_LENGTH}(?! (?:ago|after|before|later|or less))"
     r"(?: or (?:more|longer)| straight| in a row| at a stretch| or so)?"
 )
-_EXPIRY = rf"\b(?:for|in|within|over|during) the (?:next|coming) (?:{_LENGTH}|(?P<unit>{_UNIT})\b)"
+_EXPIRY = rf"\b(?:for|in|within|over|during) the (?:next|coming) (?:{_LENGTH}|(?P<unit>{UNIT})\b)"
 
-_HOUR = rf"(?:\d{{1,2}}|{_one_of({word: n for word, n in NUMBERS.items() if 0 < n <= 12})})"
+_HOUR = rf"(?:\d{{1,2}}|{one_of(word for word, n in NUMBERS.items() if 0 < n <= 12)})"
 _SUFFIX = r"(?: ?[ap]\.?m\b\.?| in the (?:morning|afternoon|evening)| at night)"
 _CLOCK = (
     rf"(?:(?:12 )?(?:noon|midday|midnight)|(?:half past |(?:a )?quarter (?:past|to) )?{_HOUR}"
-    rf"(?:[:.]\d\d| thirty)?(?: o'clock)?{_SUFFIX}?)(?!\w|[:.]\d| {_UNIT}\b| of\b| who\b)"
+    rf"(?:[:.]\d\d| thirty)?(?: o'clock)?{_SUFFIX}?)(?!\w|[:.]\d| {UNIT}\b| of\b| who\b)"
 )
 _AFTER, _BEFORE = r"(?:any ?time )?(?:after|past|later than|from)", r"(?:before|earlier than)"
 _RANGES = (
@@ -183,14 +162,7 @@ def _names_a_part(said: str, part: str) -> bool:
 
 
 def _seconds_of(match: re.Match[str]) -> float:
-    if not match["length"]:
-        return _UNITS[match["unit"][0].lower()]
-    seconds = 0.0
-    for amount, half, unit, half_after in re.findall(_TERM, match["length"].lower()):
-        count = _AMOUNTS.get(amount.replace("-", " "))
-        count = (float(amount) if count is None else count) + 0.5 * bool(half or half_after)
-        seconds += count * _UNITS[unit[0]]
-    return checked_length(seconds)
+    return checked_length(seconds_in(match["length"] or match["unit"]))
 
 
 def _end_of(said: dict[str, re.Match[str]], hours: Hours | None, now: datetime) -> float | None:

@@ -6,7 +6,7 @@ Times here have no zone, so that a day runs from midnight to midnight when the c
 import re
 from datetime import datetime, time, timedelta
 
-from pearl_agent.english.words import NUMBERS, number
+from pearl_agent.english.lengths import COUNTS, SECONDS_IN, one_of, seconds_in
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 DAWN = 6
@@ -20,7 +20,7 @@ _DAYS_BACK = {"today": 0, "yesterday": 1, "the day before yesterday": 2}
 _PART = "|".join(PARTS_OF_A_DAY)
 _WHOLE = (
     rf"{'|'.join(_DAYS_BACK)}|(?:on |last |on last )?(?:{'|'.join(_WEEKDAYS)})"
-    rf"|(?:\d{{1,3}}|a|{'|'.join(NUMBERS)}) days? ago"
+    rf"|(?:\d{{1,3}}|{one_of(COUNTS)}) days? ago"
 )
 PART_OF_A_DAY = rf"(?:(?:{_WHOLE})(?: in the| at)?|this) (?:{_PART})|tonight|last night|overnight"
 DAY = re.compile(
@@ -52,7 +52,7 @@ def _days_back(said: list[str], now: datetime) -> float:
     if weekday := next((word for word in said if word in _WEEKDAYS), None):
         return (now.weekday() - _WEEKDAYS.index(weekday)) % 7 or (7 if "last" in said else 0)
     if "ago" in said:
-        return 1 if said[0] == "a" else number(said[0]) or 0
+        return seconds_in(" ".join(said[: said.index("ago")])) / SECONDS_IN["d"]
     if said[0] in {"last", "overnight"}:
         return 1
     if said in (["tonight"], ["this", "night"]):

@@ -6,30 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pearl_agent.english.days import DAY, PART_OF_A_DAY, bounds_of_day, midnight_of
-from pearl_agent.english.words import NUMBERS
+from pearl_agent.english.lengths import LENGTH, SECONDS_IN, seconds_in
 from pearl_agent.errors import InputError
 from pearl_agent.names import tidy
 from pearl_agent.times import parse_time
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _WHOLE_DAY, _HALF_A_DAY = timedelta(days=1), timedelta(hours=12)
-_AMOUNTS: dict[str, float] = {
-    **NUMBERS,
-    "a": 1,
-    "an": 1,
-    "a couple of": 2,
-    "couple of": 2,
-    "few": 3,
-    "a few": 3,
-}
-_AMOUNTS |= dict.fromkeys(["half", "half a", "half an"], 0.5)
-_COUNT = rf"\d+(?:\.\d+)?|(?:{'|'.join(sorted(_AMOUNTS, key=len, reverse=True))})\b"
 _UNIT = r"(?:s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?)\b"
-_LENGTH = rf"(?:(?P<count>{_COUNT}) ?)?(?P<unit>{_UNIT})"
+_LENGTH = rf"(?P<length>{LENGTH}|{_UNIT}(?: and a half)?)"
 _NUMBER = r"\d{1,6}(?::[0-5]\d){0,2}(?:\.\d+)?"
 _SUFFIX = rf"(?: ?(?:[ap]\.?m\b\.?|{_UNIT}))"
 _STAMP = r"\d{1,6}(?::[0-5]\d){1,2}(?:\.\d+)?"
-_MARK = rf"the (?:(?:{_COUNT})[ -]{{,3}}{_UNIT}|{_STAMP}) mark"
+_MARK = rf"the (?:{LENGTH}|{_STAMP}) mark"
 _TIME = rf"(?:{_NUMBER}{_SUFFIX}|{_STAMP}|{_MARK}|noon|midnight)"
 _LEAD = r"\b(?:(?:in|over|during|within|from|for|of) )?"
 _PATTERNS = {
@@ -120,11 +108,6 @@ def _with_its_time(day: re.Match[str]) -> tuple[int, int]:
     return start, end
 
 
-def _length(count: str, unit: str) -> float:
-    count = count.lower() or "1"
-    return (_AMOUNTS[count] if count in _AMOUNTS else float(count)) * _UNITS[unit[0].lower()]
-
-
 def _by_the_stream(kind: str, parts: dict[str, str], now: float) -> tuple[float, float]:
     if kind == "today":
         return 0.0, now
@@ -134,7 +117,7 @@ def _by_the_stream(kind: str, parts: dict[str, str], now: float) -> tuple[float,
         if kind == "between":
             return min(first, last), max(first, last)
         return first, first if kind == "at" else last
-    length = _length(parts["count"], parts["unit"])
+    length = seconds_in(parts["length"])
     slack = max(1.0, length / 10)
     return {
         "last": (now - length, now),
@@ -182,12 +165,12 @@ def _with_shared_suffix(parts: dict[str, str]) -> tuple[str, str]:
 
 
 def _seconds(text: str) -> float:
-    if mark := re.fullmatch(rf"the ({_COUNT})[ -]*({_UNIT}) mark", text.lower()):
-        return _length(mark[1], mark[2])
+    if mark := re.fullmatch(rf"the ({LENGTH}) mark", text.lower()):
+        return seconds_in(mark[1])
     number, suffix = _parted(text)
     if suffix in {"am", "pm"}:
         raise _no_clock(text)
-    return parse_time(number) * (_UNITS[suffix[0]] if suffix and ":" not in number else 1)
+    return parse_time(number) * (SECONDS_IN[suffix[0]] if suffix and ":" not in number else 1)
 
 
 def _time_of_day(text: str) -> timedelta:

@@ -3,24 +3,21 @@
 import re
 from contextlib import suppress
 
+from pearl_agent.english import words
 from pearl_agent.english.definitions import read_definitions
 from pearl_agent.english.orders import FORMAT, WHO_WHEN, Known, forms_in, read_order, trimmed
 from pearl_agent.english.streams import UnclearStream
 from pearl_agent.english.words import words_of
 from pearl_agent.errors import InputError
 
-_POLITE = (
-    r"(?:(?:ok|okay|so|and|also|now|then|yes|please|pearl|just|(?:can|could|would|will) you"
-    r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to)\b[ ,]*)*"
-)
-_SAVE = re.compile(rf"{_POLITE}(?P<verb>save|export|download)\b:?(?: me\b)?(?P<what>.*)", re.I)
+_SAVE = re.compile(rf"{words.POLITE}(?P<verb>save|export|download)\b:?(?: me\b)?(?P<what>.*)", re.I)
 _MAKE = re.compile(
-    rf"{_POLITE}(?:make|create|generate|write|cut|take|grab|extract|produce|build|compile"
+    rf"{words.POLITE}(?:make|create|generate|write|cut|take|grab|extract|produce|build|compile"
     r"|assemble|(?:put|stitch|splice|edit)(?= together))(?: me| out| together)? (?P<what>.+)",
     re.I,
 )
 _SHOW = re.compile(
-    rf"{_POLITE}(?:(?:give|show|get|tell)(?: me)? |list |print |i(?:'d| would) like |i want "
+    rf"{words.POLITE}(?:(?:give|show|get|tell)(?: me)? |list |print |i(?:'d| would) like |i want "
     r"|i need |(?:can|could) i (?:have|get|see) )?(?P<what>.+)",
     re.I,
 )

@@ -16,7 +16,6 @@ _TELL = (
     r"|give me a (?:shout|heads.up)|send me an? (?:notice|notification|alert|message))"
 )
 _WHEN = r"(?:when(?:ever)?|if|as soon as|once|(?:each|every|any|next|the next) time)"
-_POLITE = r"(?:(?:ok|okay|and|also|now|please|pearl|(?:can|could|would|will) you)\b[ ,]*)*"
 _LISTEN = r"(?:listen (?:out )?for |watch (?:out )?for (?=the (?:word|phrase) ))"
 _WATCH_A_PLACE = r"(?:watch|keep an eye on) (the .+?) for (.+?)( (?:after|at|between) .+|[.!?]*)$"
 _WATCHES = [
@@ -24,8 +23,10 @@ _WATCHES = [
     rf"(?P<word>{_WHEN}) (?P<event>.+?),? (?:please )?{_TELL}",
     r"(?P<word>watch|look out|keep an eye out|watch out) for (?P<event>.+?)",
 ]
-_BEFORE_ASKING = re.compile(rf"(?P<lead>.+?),? (?P<rest>{_POLITE}{_TELL} {_WHEN} .+?)[.!?]*", re.I)
-_BARE = re.compile(rf"{_POLITE}(?:or )?((?:if|whenever) [^?]+)", re.I)
+_BEFORE_ASKING = re.compile(
+    rf"(?P<lead>.+?),? (?P<rest>{words.POLITE}{_TELL} {_WHEN} .+?)[.!?]*", re.I
+)
+_BARE = re.compile(rf"{words.POLITE}(?:or )?((?:if|whenever) [^?]+)", re.I)
 _COME_OR_GONE = re.compile(r"\b(?:has|have) (?:left|gone|arrived|come|returned)\b", re.I)
 _PERFECT = re.compile(r"\b(?:has|have)(?:n't)?\b|'s been\b|'ve\b", re.I)
 _NO = r"n't\b|\b(?:not|never|no|nobody|none|cannot)\b"
@@ -101,10 +102,10 @@ def read_watch(text: str, *, has_clock: bool = True) -> str | None:
         text = f"{asked['rest']} {asked['lead']}"
     if (bare := _BARE.fullmatch(text)) and parted(text).found and not re.search(_TELL, text, re.I):
         text = f"let me know {bare[1]}"
-    text = re.sub(rf"^{_POLITE}{_LISTEN}", "tell me when someone says ", text, flags=re.I)
-    text = re.sub(rf"^{_POLITE}{_WATCH_A_PLACE}", r"watch for \2 in \1\3", text, flags=re.I)
+    text = re.sub(rf"^{words.POLITE}{_LISTEN}", "tell me when someone says ", text, flags=re.I)
+    text = re.sub(rf"^{words.POLITE}{_WATCH_A_PLACE}", r"watch for \2 in \1\3", text, flags=re.I)
     for pattern in _WATCHES:
-        match = re.fullmatch(rf"{_POLITE}{pattern}(?:,? please)?[.!?]*", text, re.I)
+        match = re.fullmatch(rf"{words.POLITE}{pattern}(?:,? please)?[.!?]*", text, re.I)
         if not match:
             continue
         event, is_if = match["event"], match["word"].lower() == "if"

@@ -46,12 +46,17 @@ CALENDAR = listed(
 MOVES = listed(
     "move moves movement movements motion gesture gestures action actions exercise sequence routine"
 )
-NUMBERS = {
-    word: value
-    for value, word in enumerate(
-        re.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
-    )
-} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
+_BELOW_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = dict(
+    zip(f"{_BELOW_TWENTY} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True)
+)
+POLITE = (
+    r"(?:(?:ok|okay|so|and|also|now|then|yes|please|pearl|just|(?:can|could|would|will) you"
+    r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to)\b[ ,]*)*"
+)
+"""A pattern for what may open any request."""
 LOOKS = listed("wear wearing hold holding carry carrying doing colour color kind look")
 """The words that questions about the picture are made of, whatever it shows."""
 

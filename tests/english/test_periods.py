@@ -24,6 +24,14 @@ from pearl_agent.times import format_time, parse_time
         ("before 0:30", (0, 30)),
         ("at 1:20", (80, 81)),
         ("ten seconds ago", (989, 991)),
+        ("forty-five seconds ago", (950.5, 959.5)),
+        ("in the last twenty five seconds", (975, 1000)),
+        ("in the last thirteen minutes", (220, 1000)),
+        ("in the last minute and a half", (910, 1000)),
+        ("in the first two and a half minutes", (0, 150)),
+        ("in the last quarter of an hour", (100, 1000)),
+        ("1 minute and 40 seconds ago", (890, 910)),
+        ("at the two-minute mark", (120, 121)),
     ],
 )
 def test_periods_of_a_file(text, span):
@@ -68,6 +76,8 @@ def by_the_clock(text, now):
         ("on Friday", "Fri 09 00:00, Fri 09 23:59"),
         ("last Thursday", "Thu 08 00:00, Thu 08 23:59"),
         ("this week", "Mon 12 00:00, Thu 15 15:00"),
+        ("thirteen days ago", "Fri 02 00:00, Fri 02 23:59"),
+        ("twenty-one days ago", "Thu 25 00:00, Thu 25 23:59"),
         ("last week", "Mon 05 00:00, Sun 11 23:59"),
         ("over the past week", "Thu 08 15:00, Thu 15 14:59"),
         ("since yesterday", "Wed 14 00:00, Thu 15 15:00"),
