@@ -89,6 +89,9 @@ _EVERY_STREAM = re.compile(
     r" (?:video|recording|stream|camera)s?\b",
     re.I,
 )
+_ONE_OF_ALL = re.compile(
+    r"(?:a|one) (?:single |short )?(?:video|clip|file) (?:of|with|showing) (?:all|both)\b"
+)
 _STAMP = r"\d+(?::[0-5]\d){0,2}(?:\.\d+)?"
 _NAME = "\1"
 
@@ -377,7 +380,9 @@ def _in_its_form(order: Order, head: list[str], formats: list[str]) -> Order:
         raise Unclear(f"A {form} is saved as {joined(ENDINGS[form], 'or')}, and not as {ending}.")
     if form == "report" and order.pick not in {None, "all", "any"}:
         raise Unclear("A report has every visit. Give names, a stream or a period to narrow it.")
-    if form == "clip" and order.pick == "all" and {"one", "single"} & set(formats):
+    # "A video of all her visits" is one file, and "a clip of each" is several.
+    is_one = {"one", "single"} & set(formats) or _ONE_OF_ALL.match(" ".join(head))
+    if form == "clip" and order.pick == "all" and is_one and not order.apart:
         form = "reel"
     is_illustrated = form == "report" and ("report" in said or "picture" in forms)
     if form in {"reel", "report"} and not {"with", "together"} & set(head):

@@ -68,6 +68,12 @@ def read(text):
             "Save the clips of Sam with Greg",
             {"pick": "all", "names": ("Sam", "Greg"), "together": True},
         ),
+        ("Save a video of all Sam's visits", SAM | {"form": "reel", "pick": "all"}),
+        ("Save a clip of each of Sam's visits", SAM | {"pick": "all"}),
+        (
+            "Make a video of all the times Sam jumps",
+            {"form": "reel", "pick": "all", "words": "Sam jumps", "is_clause": True},
+        ),
         ("Make a reel of Mary Jane", {"form": "reel", "pick": "all", "names": ("Mary Jane",)}),
         (
             "put together a reel of Mary Jane",
