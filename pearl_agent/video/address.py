@@ -13,7 +13,8 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 # Some recorders join their parameters otherwise, and the channel tells their cameras apart.
-_VALUE = r"(?:(?![_;]channel=\d)[^&])*"
+# The first channel has the fingerprint without one, under which format 1 stored it.
+_VALUE = r"(?:(?![_;]channel=(?!1(?!\d))\d)[^&])*"
 _SECRET = re.compile(
     r"((?:pas|pwd|psw|token|key|secret|auth|sig|cred|session)[\w-]{0,64}=)" + _VALUE, re.IGNORECASE
 )

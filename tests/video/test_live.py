@@ -173,6 +173,10 @@ def test_a_stream_keeps_its_fingerprint_under_a_new_password(url):
     [
         ("http://cam.test/snap.cgi?chn=1&u=me&p=x", "6ddede9a9f0a20c59ce246b4c9068eba"),
         ("rtsp://me:x@cam.test:554/h264?channel=1&token=y", "98d5763c50316153e57c46e78e632c57"),
+        (
+            "rtsp://cam.test/user=me_password=x_channel=1_stream=0.sdp",
+            "8019e5d9040d3760b67452e21ea41a19",
+        ),
     ],
 )
 def test_a_camera_has_the_fingerprint_that_a_release_stored(url, released):
