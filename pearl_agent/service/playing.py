@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from time import monotonic
 
@@ -23,6 +24,7 @@ _MENDED_SECONDS = 5.0
 _QUIET_SECONDS = 60.0
 """A failure that comes again within this time is not logged again."""
 _CLOSING_SECONDS = 1.0
+_TURN_SECONDS = 2.0
 
 
 class Played:
@@ -39,12 +41,15 @@ class Played:
         """The last failure and its time, which outlast a recovery."""
         self._has_broken = False
         self._progress = 0.0, monotonic()
-        self._stopping = threading.Event()
+        self._stopping, self._has_tried = threading.Event(), threading.Event()
+        self._earlier: Sequence[Played] = ()
         self._thread = threading.Thread(target=self._run, name="pearl-play", daemon=True)
         if entry.is_named and self.name != entry.name:
             log.warning("The memory knows %r as %r, which it stays.", entry.name, self.name)
 
-    def start(self) -> None:
+    def start(self, after: Sequence["Played"]) -> None:
+        """`after` are those that are listed before it."""
+        self._earlier = after
         self._thread.start()
 
     def stop(self) -> None:
@@ -113,6 +118,7 @@ class Played:
             except Exception as error:
                 self._has_broken = True
                 self._fail(f"It failed with {type(error).__name__}. The log has the cause.", error)
+            self._has_tried.set()
             if not self._stopping.is_set():
                 with suppress(Exception):  # The next round meets the same, and reports it.
                     self._recall()
@@ -129,7 +135,9 @@ class Played:
         if isinstance(source, LiveSource):
             source.name, source.fingerprint = self.name, self._entry.fingerprint
         self._put_away()
+        self._wait_for_its_turn()
         assistant = self.assistant = self._open(source)
+        self._has_tried.set()
         try:
             self.name = assistant.stream.name
             # A camera is recorded while the models load. A file can wait for them.
@@ -143,6 +151,12 @@ class Played:
         finally:
             self._player = None
             self._put_away()
+
+    def _wait_for_its_turn(self) -> None:
+        """New streams enter the memory as they are listed, which "the second camera" goes by."""
+        if not self._stored():
+            for earlier in self._earlier:
+                earlier._has_tried.wait(_TURN_SECONDS)
 
     def _resumed_at(self, assistant: Assistant) -> float:
         """Where a file had got to, whether the service was stopped or killed."""

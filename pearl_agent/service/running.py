@@ -50,8 +50,8 @@ class Service(Reception):
 
     def start(self) -> None:
         threading.Thread(target=self._load, name="pearl-load", daemon=True).start()
-        for stream in self.streams:
-            stream.start()
+        for at, stream in enumerate(self.streams):
+            stream.start(after=self.streams[:at])
         self._repeat(self._tell_state, _STATE_SECONDS, "streams")
         self._repeat(self._tell_notices, _NOTICE_SECONDS, "notices")
 

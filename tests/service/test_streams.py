@@ -11,11 +11,12 @@ from pearl_agent import Assistant, Settings, toolkit
 from pearl_agent.cli import main
 from pearl_agent.errors import InputError, ModelError
 from pearl_agent.service import playing, running
-from pearl_agent.service.listing import entries_of
+from pearl_agent.service.listing import Entry, entries_of
 from pearl_agent.video.writing import write_mp4
 from tests.figures import actor, stage_frames
 from tests.service.cameras import PASSWORD
 from tests.service.serving import PATIENCE, events_in
+from tests.video.servers import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +65,26 @@ def test_streams_come_from_the_settings_file_into_a_memory_that_stays(serve, bri
     second = serve(memory=None)
     assert [*second.states()] == ["hall", "yard"]
     assert second.get("/api/concepts")[0]["name"] == "Mira"
+
+
+def test_streams_enter_the_memory_as_they_are_listed(serve, brief, monkeypatch):
+    opened, open_ = threading.Event(), Entry.open
+
+    def the_first_opens_last(entry):
+        if entry.name == "hall":
+            opened.wait(PATIENCE)
+            time.sleep(0.3)
+        source = open_(entry)
+        opened.set()
+        return source
+
+    monkeypatch.setattr(playing, "_TURN_SECONDS", PATIENCE)
+    monkeypatch.setattr(Entry, "open", the_first_opens_last)
+    served = serve(f"hall={brief.red}", f"yard={brief.blue}")
+    served.ask("Who is here?")
+    memory = served.service.memory
+    wait_until(lambda: len(memory.streams()) == 2)
+    assert [each.name for each in memory.streams()] == ["hall", "yard"]
 
 
 def test_a_port_in_use_is_refused_before_a_memory_is_made(serve, brief, tmp_path):
