@@ -1,5 +1,6 @@
 """A question as data. Words are read into this once, and no layer below sees them again."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -241,3 +242,12 @@ _ONLY_FOR = {
     "nth": "who whether where when how_long how_many rank gap what why said",
 }
 """A field that a lookup would pass over must not seem to have been understood."""
+
+
+def candidates(scene: Scene, names: Iterable[str]) -> list[str | None]:
+    """Who "anyone" can be. None stands for the strangers."""
+    taken = {*scene.who, *scene.without, *scene.besides}
+    named = [
+        n for n in names if n not in taken and n in (scene.among or [n]) and not scene.strangers
+    ]
+    return [*named] if scene.strangers is False or scene.among else [*named, None]

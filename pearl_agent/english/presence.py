@@ -14,7 +14,7 @@ from pearl_agent.english.paraphrase import (
     subject_of,
 )
 from pearl_agent.english.places import place_of
-from pearl_agent.query import ANY_MOVE, Scene
+from pearl_agent.query import ANY_MOVE, Scene, candidates
 from pearl_agent.result import Result, Seen
 
 
@@ -206,12 +206,14 @@ def noticed(watch: Scene, seen: Seen, deed: tuple[str | None, str] | None) -> st
             "have" if names[1:] else "has",
             "left",
         )
-    there = [
-        n
-        for n in seen.visible
-        if n not in watch.besides + watch.who and n in (watch.among or [n]) and not watch.strangers
-    ]
+    allowed = candidates(watch, seen.visible)
+    there = [name for name in allowed if name]
     state = state_of(watch)
+    count = len(seen.strangers) if None in allowed else 0
+    if not names and not state and len(there) + count > 1:
+        # One frame of a group is too little to count on.
+        unknown = ["others I don't know"] if count > 1 else [STRANGER] * count
+        return sentence(be(there + unknown) if there else "More than one stranger is", "here")
     return sentence(
         be(names or there or [capitalised(subject_of(watch))]),
         state if state not in {"", "together"} else "here",

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from pearl_agent.lookup.ranking import rank_subjects
-from pearl_agent.lookup.scenes import about, candidates, deeds_of, odds_of
+from pearl_agent.lookup.scenes import about, deeds_of, odds_of
 from pearl_agent.lookup.search import search
 from pearl_agent.lookup.sources import Sources
 from pearl_agent.lookup.timeline import labelled, visits_of
 from pearl_agent.lookup.witness import checked
 from pearl_agent.memory.moment import OUTAGE
-from pearl_agent.query import Query, Scene
+from pearl_agent.query import Query, Scene, candidates
 from pearl_agent.recognition.moves import Moves, with_deeds
 from pearl_agent.result import CERTAIN, Hit, Result, Seen
 from pearl_agent.types import Box

@@ -5,7 +5,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
+from pearl_agent.lookup.scenes import Heads
 from pearl_agent.memory.watches import Progress, Watch
+from pearl_agent.query import Scene
 from pearl_agent.result import UNSURE
 
 HANDOVER = 20.0
@@ -26,10 +28,13 @@ class Glance(NamedTuple):
     stream: int
     time: float
     odds: float
+    heads: Heads
     since: float
     """The stream's previous sample or, if it is later, the start of its unbroken stretch."""
     had_odds: bool = False
     """Whether that previous sample showed the scene."""
+    had_heads: int = 0
+    """How many it showed at the least."""
 
 
 def stepped(
@@ -49,6 +54,8 @@ def stepped(
     if is_on:
         progress = _visited(progress, glance, is_new=is_new, watched=watched)
         progress = replace(progress, told=-math.inf) if is_new and not is_leaving else progress
+        if _counts_heads(watch) and not is_new:
+            progress = _recounted(progress, glance, absence, cooldown)
     elif progress.held > -math.inf:
         away = {**progress.away, here: progress.away.get(here, 0.0) + absence}
         progress = replace(progress, away=away)
@@ -69,6 +76,12 @@ def is_momentary(watch: Watch) -> bool:
     return bool(watch.scene.edge or watch.scene.move) and not watch.seconds
 
 
+def _counts_heads(watch: Watch) -> bool:
+    """Whether it is for anyone's mere presence, so that one more of them is news."""
+    rest = watch.scene.but(among=(), besides=(), strangers=None)
+    return not watch.seconds and rest in (Scene(), Scene(edge="arrives"))
+
+
 def _is_a_new_visit(progress: Progress, here: int, absence: float, patience: float) -> bool:
     if progress.last is None:
         return True
@@ -82,9 +95,25 @@ def _visited(progress: Progress, glance: Glance, *, is_new: bool, watched: float
     held = max(progress.held, glance.time)
     if is_new:
         began = min(glance.since, progress.time)
-        return replace(progress, held=held, last=glance.stream, began=began, stay=0.0, away={})
+        heads = max(1, glance.heads.least)
+        return Progress(progress.time, held, glance.stream, began, told=progress.told, heads=heads)
     stay = progress.stay + progress.away.get(glance.stream, 0.0) + watched
     return replace(progress, held=held, last=glance.stream, stay=stay, away={})
+
+
+def _recounted(progress: Progress, glance: Glance, absence: float, cooldown: float) -> Progress:
+    """A newcomer begins a visit of their own, unless they came with those just told of."""
+    if not progress.heads:
+        return replace(progress, heads=max(1, glance.heads.most))
+    # One body is now and then found as two, so it takes two samples.
+    if (heads := min(glance.heads.least, glance.had_heads)) > progress.heads:
+        progress = replace(progress, heads=heads, fewer=0.0)
+        is_company = progress.began < progress.told and glance.time - progress.told <= cooldown
+        return progress if is_company else replace(progress, began=glance.since, told=-math.inf)
+    fewer = progress.fewer + absence if max(1, glance.heads.most) < progress.heads else 0.0
+    if fewer >= max(cooldown - _EPSILON, _GONE):
+        return replace(progress, heads=progress.heads - 1, fewer=0.0)
+    return replace(progress, fewer=fewer)
 
 
 def _has_left(

@@ -9,10 +9,10 @@ import numpy as np
 
 from pearl_agent.lookup.places import fit_of
 from pearl_agent.lookup.portraits import MARGIN
-from pearl_agent.lookup.scenes import Weights, candidates, likelihood
+from pearl_agent.lookup.scenes import Weights, likelihood
 from pearl_agent.lookup.sources import Sources
 from pearl_agent.lookup.witness import SEEN, odds_of_claim
-from pearl_agent.query import Query
+from pearl_agent.query import Query, candidates
 from pearl_agent.result import UNSURE, Result, Seen, bounded
 from pearl_agent.types import Box
 

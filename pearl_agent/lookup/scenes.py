@@ -1,12 +1,13 @@
 """Whether a scene holds in one frame. Questions and watches both come down to this."""
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pearl_agent.lookup.places import fit_of
-from pearl_agent.query import ANY_MOVE, Scene
+from pearl_agent.query import ANY_MOVE, Scene, candidates
 from pearl_agent.recognition.moves import Deed
 from pearl_agent.result import CERTAIN, UNSURE, Seen, bounded
 
@@ -15,6 +16,13 @@ Weights = NDArray[np.float64]
 
 _NEAR_ENOUGH = 0.75
 """A place with a log-likelihood above minus this is where the subject is."""
+
+
+class Heads(NamedTuple):
+    """How many are in a frame, without and with the doubtful."""
+
+    least: int
+    most: int
 
 
 def likelihood(odds: ArrayLike) -> Weights:
@@ -41,13 +49,13 @@ def odds_of(scene: Scene, seen: Seen) -> float:
     return min(terms, default=CERTAIN)
 
 
-def candidates(scene: Scene, names: Iterable[str]) -> list[str | None]:
-    """Who "anyone" can be. None stands for the strangers."""
-    taken = {*scene.who, *scene.without, *scene.besides}
-    named = [
-        n for n in names if n not in taken and n in (scene.among or [n]) and not scene.strangers
-    ]
-    return [*named] if scene.strangers is False or scene.among else [*named, None]
+def heads_of(scene: Scene, seen: Seen) -> Heads:
+    """The count of those who can be the scene's "anyone"."""
+    allowed = candidates(scene, seen.found)
+    named = [seen.odds(name) for name in allowed if name]
+    unnamed = [being.odds for being in seen.beings if None in allowed]
+    least = sum(odds > 0 for odds in named) + sum(odds >= UNSURE for odds in unnamed)
+    return Heads(least, sum(odds > -UNSURE for odds in named + unnamed))
 
 
 def about(scene: Scene, name: str | None) -> Scene:

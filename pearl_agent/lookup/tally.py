@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pearl_agent.lookup.scenes import about, candidates
+from pearl_agent.lookup.scenes import about
 from pearl_agent.lookup.sojourns import absences, count, sojourns
 from pearl_agent.lookup.timeline import Run, Timeline
 from pearl_agent.lookup.window import Unmet, Window, picked
 from pearl_agent.memory.spans import merged, without
-from pearl_agent.query import Query, Scene
+from pearl_agent.query import Query, Scene, candidates
 from pearl_agent.result import CERTAIN, Hit, Result
 from pearl_agent.types import Evidence
 

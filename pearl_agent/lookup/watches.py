@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pearl_agent.errors import InputError
 from pearl_agent.lookup.progress import HANDOVER, Glance, is_momentary, stepped
-from pearl_agent.lookup.scenes import deeds_of, odds_of
+from pearl_agent.lookup.scenes import deeds_of, heads_of, odds_of
 from pearl_agent.memory import Concept, Memory, MemoryView, Stream
 from pearl_agent.memory.notices import Notice
 from pearl_agent.memory.watches import LIVE, Progress, Raised, Standing, Watch
@@ -162,12 +162,14 @@ class Watches:
             return None
         since = epoch + sample.unbroken
         previous = previous if previous and previous.time >= since else None
-        odds, had_odds = odds_for(watch.scene, sample.seen, sample.deeds), False
+        odds = odds_for(watch.scene, sample.seen, sample.deeds)
+        had_odds, had_heads = False, 0
         if previous:
-            since, had_odds = previous.time, previous.odds > 0
+            since, had_odds, had_heads = previous.time, previous.odds > 0, previous.heads.least
         elif not self._glances.get((standing.id, stream.id)):
             since = max(since, now - 1)
-        glance = Glance(stream.id, now, odds, since, had_odds)
+        heads = heads_of(watch.scene, sample.seen)
+        glance = Glance(stream.id, now, odds, heads, since, had_odds, had_heads)
         cameras = {n for n, it in self._open.items() if it.epoch is not None and key == LIVE}
         after, is_due = stepped(watch, before, glance, self.cooldown, cameras | {stream.id})
         notice = None
@@ -207,7 +209,7 @@ class Watches:
 
         def gist(it: Progress) -> object:
             away = {stream: step for stream, s in it.away.items() if (step := rounded(s)) > 1}
-            return it.told, it.began, away, seconds and rounded(it.stay)
+            return it.told, it.began, it.heads, away, seconds and rounded(it.stay)
 
         # Two cameras that see the same place take turns at being the last.
         former = self._glances.get((standing.id, before.last or 0))

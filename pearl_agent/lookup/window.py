@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-from pearl_agent.lookup.scenes import about, candidates
+from pearl_agent.lookup.scenes import about
 from pearl_agent.lookup.sojourns import runs_of, sojourns
 from pearl_agent.lookup.timeline import Run, Timeline
 from pearl_agent.memory.spans import Span, merged
-from pearl_agent.query import ANY_MOVE, Query, Scene
+from pearl_agent.query import ANY_MOVE, Query, Scene, candidates
 from pearl_agent.types import Evidence
 
 _ALWAYS = (-math.inf, math.inf)

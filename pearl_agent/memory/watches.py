@@ -103,6 +103,10 @@ class Progress:
     """For each stream, the seconds that were watched since."""
     told: float = -math.inf
     """When the visit, or the end of one, ceased to be news."""
+    heads: int = 0
+    """How many are on that visit, if the watch is for anyone. 0 until they have been counted."""
+    fewer: float = 0.0
+    """Seconds for which there have been fewer."""
 
 
 class Raised(NamedTuple):

@@ -33,6 +33,20 @@ def test_a_notice_is_stored_with_its_picture(house):
     assert house.memory.verify().problems == ()
 
 
+def test_a_notice_for_someone_tells_of_all_who_are_there(house):
+    house.say("Tell me when someone comes into the yard")
+    house.show(2, yard=["red"])
+    house.show(3, yard=["red", "green"])
+    assert house.notices == ["Mira and someone I don't know are in yard."]
+
+
+def test_a_second_stranger_is_told_of_as_such(house):
+    house.say("Tell me when a stranger comes into the yard")
+    house.show(8, yard=["green"])
+    house.show(3, yard=["green", "green"])
+    assert house.notices[1:] == ["More than one stranger is in yard."]
+
+
 def test_a_restart_doubles_no_notice_and_loses_none(house):
     arrive(house)
     house.say("Tell me when Mira has been gone for 4 seconds in the yard")

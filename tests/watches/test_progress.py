@@ -19,6 +19,10 @@ SHOWN = {
     "M": ({"Mira": Sighting(BOX, 6)}, ()),
     "m": ({"Mira": Sighting(BOX, 0.5)}, ()),
     "S": ({}, (Sighting(BOX, 3),)),
+    "2": ({}, (Sighting(BOX, 3),) * 2),
+    "3": ({}, (Sighting(BOX, 3),) * 3),
+    "?": ({}, (Sighting(BOX, 3), Sighting(BOX, 0))),
+    "B": ({"Mira": Sighting(BOX, 6)}, (Sighting(BOX, -3), Sighting(BOX, 3))),
     ".": ({}, ()),
 }
 TEN_TO_TEN = datetime(2030, 1, 15, 21, 59, 50).timestamp()
@@ -77,6 +81,33 @@ def opened(memory, streams):
 )
 def test_arrivals(run, samples, times):
     assert run(Watch(MIRA), samples) == times
+
+
+@pytest.mark.parametrize(
+    ("samples", "times"),
+    [
+        (".SSSSSSSS2222222233", [1, 10, 18]),
+        (".S22222222", [1]),
+        (".SSSSSSSS2SSS2SS", [1]),
+        (".22222222SSSS2222", [1]),
+        (".22222222SSSSS2222", [1, 15]),
+        (".22222222????????22", [1]),
+        (".22222222S~~~~~~S22", [1]),
+        (".SSSSSSSS22K22222222K22", [1, 10]),
+        (".SSSSSSSS____22", [1, 14]),
+        (".22222222.......SSSSSSSS22", [1, 16, 25]),
+    ],
+)
+def test_a_stranger_beside_another_is_news(run, samples, times):
+    assert run(Watch(Scene(strangers=True)), samples) == times
+
+
+def test_someone_at_home_hides_no_arrival(run):
+    someone = Scene(edge="arrives")
+    assert run(Watch(someone), "MMBBBBBBBBBB") == [3]
+    assert run(Watch(someone), "M" * 20) == []
+    assert run(Watch(someone.but(strangers=False)), "MMBBBBBBBBBB") == []
+    assert run(Watch(someone, seconds=3), "M" * 12 + "B" * 8) == [3]
 
 
 @pytest.mark.parametrize(
