@@ -53,8 +53,20 @@ class Notices(BaseModel):
     last: int = Field(description="What to give as `after` next time.")
 
 
+class _Strict(MCPServer):
+    """The SDK drops an unknown argument, which would answer for another time or stream."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            taken = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - taken.keys())):
+                listed = ", ".join(taken) or "none"
+                raise ToolError(f"{name} has no argument {unknown[0][:40]!r}. It takes {listed}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def build_mcp(reception: Reception) -> MCPServer:
-    server = MCPServer(
+    server = _Strict(
         "pearl-agent",
         version=version("pearl-agent"),
         instructions=_INSTRUCTIONS,

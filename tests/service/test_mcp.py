@@ -68,6 +68,7 @@ async def check_reading(client):
     assert await call(client, "Notices", after=7) == {"notices": [], "last": 7}
 
     assert "'stage'" in await refusal(client, "Frame", stream="attic")
+    assert "no argument 'at'. It takes stream, time." in await refusal(client, "Frame", at=3)
     assert "Nobody" in await refusal(client, "Timeline", names=["Zed"])
     await refusal(client, "Ask", text="/forget Tom")
 
