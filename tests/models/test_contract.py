@@ -42,11 +42,16 @@ def test_a_reply_streams_and_is_bounded(vlm):
 
 
 def test_a_reply_depends_on_each_picture_and_on_time(vlm):
+    """Random weights may give one reply to two prompts, and then the likelihoods must differ."""
+
     def about(first, second, start):
         pictures = [Picture(np.full((64, 64, 3), shade, np.uint8)) for shade in (first, second)]
-        return ask(vlm, *pictures, Footage(frames(1, start)), max_tokens=16)
+        parts = [*pictures, Footage(frames(1, start))]
+        return ask(vlm, *parts, max_tokens=16), vlm.score([Message("user", parts)], ["A", "B"])
 
-    assert len({about(0, 90, 0), about(255, 90, 0), about(0, 255, 0), about(0, 90, 4000)}) == 4
+    reply, scores = about(0, 90, 0)
+    for other_reply, other_scores in about(255, 90, 0), about(0, 255, 0), about(0, 90, 4000):
+        assert other_reply != reply or other_scores != pytest.approx(scores, abs=0.1)
 
 
 @pytest.mark.parametrize("detail", ["low", "high"])
