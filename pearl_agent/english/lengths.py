@@ -25,16 +25,16 @@ def one_of(phrases: Iterable[str]) -> str:
     return f"(?:{'|'.join(phrase.replace(' ', '[ -]') for phrase in longest_first)})"
 
 
-_AMOUNT = rf"(?:\d{{1,6}}(?:\.\d+)?|{one_of(_AMOUNTS)}(?=[ -]))"
+AMOUNT = rf"(?:\d{{1,6}}(?:\.\d+)?|{one_of(_AMOUNTS)}(?=[ -]))"
 UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|weeks?|(?<=\d)[smhd]|(?<=\d )[smh])"
 _HALF = r"(?: and a half)?"
-_TERM = rf"({_AMOUNT})?({_HALF})[ -]?(?:(?:whole|full) )?({UNIT})(?![a-z])({_HALF})"
-_COUNTED = rf"{_AMOUNT}{_HALF}[ -]?(?:(?:whole|full) )?{UNIT}(?![a-z]){_HALF}"
+_TERM = rf"({AMOUNT})?({_HALF})[ -]?(?:(?:whole|full) )?({UNIT}|[sh])(?![a-z])({_HALF})"
+_COUNTED = rf"{AMOUNT}{_HALF}[ -]?(?:(?:whole|full) )?{UNIT}(?![a-z]){_HALF}"
 LENGTH = rf"{_COUNTED}(?:,? ?(?:and )?{_COUNTED}){{,4}}"
 
 
 def seconds_in(length: str) -> float:
-    """Of a match of `LENGTH`, or of a bare unit, as in "the last minute"."""
+    """Of a match of `LENGTH`, a bare unit as in "the last minute", or an `AMOUNT` of s or h."""
     seconds = 0.0
     for amount, half, unit, half_after in re.findall(_TERM, length.lower()):
         count = _AMOUNTS.get(amount.replace("-", " "))

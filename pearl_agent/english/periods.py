@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pearl_agent.english.days import DAY, PART_OF_A_DAY, bounds_of_day, midnight_of
-from pearl_agent.english.lengths import LENGTH, SECONDS_IN, seconds_in
+from pearl_agent.english.lengths import AMOUNT, LENGTH, SECONDS_IN, seconds_in
 from pearl_agent.errors import InputError
 from pearl_agent.names import tidy
 from pearl_agent.times import parse_time
 
 _WHOLE_DAY, _HALF_A_DAY = timedelta(days=1), timedelta(hours=12)
 _UNIT = r"(?:s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?)\b"
-_LENGTH = rf"(?P<length>{LENGTH}|{_UNIT}(?: and a half)?)"
+# `LENGTH` leaves out "an h", which is a length only beside a word like "last" or "ago".
+_COUNTED = rf"(?:{LENGTH}|{AMOUNT}[ -][sh]\b)"
+_LENGTH = rf"(?P<length>{_COUNTED}|{_UNIT}(?: and a half)?)"
 _NUMBER = r"\d{1,6}(?::[0-5]\d){0,2}(?:\.\d+)?"
 _SUFFIX = rf"(?: ?(?:[ap]\.?m\b\.?|{_UNIT}))"
 _STAMP = r"\d{1,6}(?::[0-5]\d){1,2}(?:\.\d+)?"
-_MARK = rf"the (?:{LENGTH}|{_STAMP}) mark"
+_MARK = rf"the (?:{_COUNTED}|{_STAMP}) mark"
 _TIME = rf"(?:{_NUMBER}{_SUFFIX}|{_STAMP}|{_MARK}|noon|midnight)"
 _LEAD = r"\b(?:(?:in|over|during|within|from|for|of) )?"
 _PATTERNS = {
@@ -165,7 +167,7 @@ def _with_shared_suffix(parts: dict[str, str]) -> tuple[str, str]:
 
 
 def _seconds(text: str) -> float:
-    if mark := re.fullmatch(rf"the ({LENGTH}) mark", text.lower()):
+    if mark := re.fullmatch(rf"the ({_COUNTED}) mark", text.lower()):
         return seconds_in(mark[1])
     number, suffix = _parted(text)
     if suffix in {"am", "pm"}:

@@ -32,6 +32,10 @@ from pearl_agent.times import format_time, parse_time
         ("in the last quarter of an hour", (100, 1000)),
         ("1 minute and 40 seconds ago", (890, 910)),
         ("at the two-minute mark", (120, 121)),
+        ("ten s ago", (989, 991)),
+        ("in the last five s", (995, 1000)),
+        ("in the last h", (0, 1000)),
+        ("at the two s mark", (2, 3)),
     ],
 )
 def test_periods_of_a_file(text, span):
