@@ -1,6 +1,7 @@
 """What every back end promises."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -49,8 +50,8 @@ def test_a_reply_depends_on_each_picture_and_on_time(vlm):
         parts = [*pictures, Footage(frames(1, start))]
         return ask(vlm, *parts, max_tokens=16), vlm.score([Message("user", parts)], ["A", "B"])
 
-    reply, scores = about(0, 90, 0)
-    for other_reply, other_scores in about(255, 90, 0), about(0, 255, 0), about(0, 90, 4000):
+    results = about(0, 90, 0), about(255, 90, 0), about(0, 255, 0), about(0, 90, 4000)
+    for (reply, scores), (other_reply, other_scores) in combinations(results, 2):
         assert other_reply != reply or other_scores != pytest.approx(scores, abs=0.1)
 
 
